@@ -1,0 +1,1 @@
+//! The Cranelift backend, tier settings and events that JavaScript and WebAssembly share.

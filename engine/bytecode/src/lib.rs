@@ -1,0 +1,1 @@
+//! The register bytecode and its generator.

@@ -1,0 +1,1 @@
+//! Lowering that both JavaScript compilers share, and the baseline compiler.

@@ -1,0 +1,1 @@
+//! JavaScript scanner, lazy parser and scope analysis.

@@ -1,0 +1,1 @@
+//! JavaScript values, shapes, operations, inline caches and the interpreter.

@@ -1,0 +1,1 @@
+//! A three-tier JavaScript and WebAssembly engine.

@@ -1,0 +1,3 @@
+//! The `tierup` command.
+
+fn main() {}

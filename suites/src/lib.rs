@@ -1,0 +1,1 @@
+//! Benchmark suites, the harness, statistics and the results format.

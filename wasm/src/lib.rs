@@ -1,0 +1,1 @@
+//! WebAssembly validation, interpreter, translator and WASI.
