@@ -1,0 +1,148 @@
+//! What the generator produces: a function before and after it is compiled to bytecode.
+
+use std::rc::Rc;
+
+use crate::{BytecodeOffset, Instruction, Jump, Register};
+
+/// The text of a script, with the name that errors and reports show for it.
+pub struct Source {
+    pub name: String,
+    /// UTF-8 that may also hold lone surrogates.
+    pub text: Vec<u8>,
+}
+
+/// A string in the narrowest of the VM's two representations.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Text {
+    Latin1(Box<[u8]>),
+    Utf16(Box<[u16]>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Number(f64),
+    String(Text),
+    BigInt(num_bigint::BigInt),
+    /// A well-known symbol, by the name that follows `Symbol.`. It may stand wherever a property name does.
+    Symbol(&'static str),
+    /// The distinct names of an object literal, none an array index.
+    Keys(Box<[Text]>),
+    /// The elements of an array literal: numbers and strings.
+    Array(Box<[Constant]>),
+    RegExp {
+        pattern: Text,
+        flags: Text,
+    },
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct FunctionFlags: u16 {
+        const STRICT = 1;
+        const ARROW = 1 << 1;
+        /// A method, getter, setter or field initializer.
+        const METHOD = 1 << 2;
+        const GENERATOR = 1 << 3;
+        const ASYNC = 1 << 4;
+        const CLASS_CONSTRUCTOR = 1 << 5;
+        /// The constructor of a class with `extends`.
+        const DERIVED = 1 << 6;
+        /// A script, a module or `eval` code.
+        const TOP_LEVEL = 1 << 7;
+    }
+}
+
+impl FunctionFlags {
+    pub fn is_constructor(self) -> bool {
+        self.contains(Self::CLASS_CONSTRUCTOR)
+            || !self.intersects(Self::ARROW | Self::METHOD | Self::GENERATOR | Self::ASYNC | Self::TOP_LEVEL)
+    }
+}
+
+/// What is known of a function without compiling it.
+pub struct FunctionInfo {
+    pub source: Rc<Source>,
+    /// The `name` property.
+    pub name: Text,
+    /// The `length` property.
+    pub length: u32,
+    pub flags: FunctionFlags,
+    /// The bytes of the source that `toString` shows.
+    pub span: std::ops::Range<u32>,
+}
+
+/// A range of instructions whose exceptions go to `target`, with the exception in `exception`.
+#[derive(Clone, Copy, Debug)]
+pub struct Handler {
+    pub start: BytecodeOffset,
+    pub end: BytecodeOffset,
+    pub target: BytecodeOffset,
+    pub exception: Register,
+}
+
+/// The targets of a `Switch` for the integers from `first` on, relative to the `Switch`.
+#[derive(Clone, Debug)]
+pub struct JumpTable {
+    pub first: i32,
+    pub targets: Box<[Jump]>,
+}
+
+/// A compiled function.
+#[derive(Default)]
+pub struct Bytecode {
+    pub instructions: Vec<Instruction>,
+    /// The byte offset in the source of each instruction.
+    pub positions: Vec<u32>,
+    pub constants: Vec<Constant>,
+    pub functions: Vec<Rc<FunctionInfo>>,
+    /// Inner handlers come before the ones that enclose them.
+    pub handlers: Vec<Handler>,
+    pub jump_tables: Vec<JumpTable>,
+    /// All registers, the callee and `this` included.
+    pub register_count: u16,
+    /// The registers that a call fills with arguments, or with `undefined`.
+    pub parameter_count: u16,
+    /// The function needs all its arguments, for `NewArguments` or `NewRest`.
+    pub uses_arguments: bool,
+    /// The function starts with `TakeNewTarget`.
+    pub uses_new_target: bool,
+}
+
+impl Bytecode {
+    /// The handler that catches what the instruction at `offset` throws.
+    pub fn handler_at(&self, offset: BytecodeOffset) -> Option<&Handler> {
+        self.handlers.iter().find(|handler| handler.start <= offset && offset < handler.end)
+    }
+
+    /// Calls `visit` with each place that the instruction at `offset` can jump to, not counting the next instruction.
+    pub fn for_each_target(&self, offset: BytecodeOffset, mut visit: impl FnMut(BytecodeOffset)) {
+        match self.instructions[offset.index()] {
+            Instruction::Switch { table, .. } => {
+                self.jump_tables[table.index()].targets.iter().for_each(|jump| visit(jump.target(offset)));
+            }
+            instruction => instruction.jump().into_iter().for_each(|jump| visit(jump.target(offset))),
+        }
+    }
+
+    /// For each instruction, whether it starts a basic block. The bounds of each handler's range start blocks too.
+    pub fn block_starts(&self) -> Vec<bool> {
+        let mut starts = vec![false; self.instructions.len() + 1];
+        starts[0] = true;
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            let mut branches = !instruction.falls_through();
+            self.for_each_target(BytecodeOffset(index as u32), |target| {
+                starts[target.index()] = true;
+                branches = true;
+            });
+            starts[index + 1] |= branches;
+            starts[index] |= matches!(instruction, Instruction::Loop {});
+        }
+        for handler in &self.handlers {
+            for offset in [handler.start, handler.end, handler.target] {
+                starts[offset.index()] = true;
+            }
+        }
+        starts.pop();
+        starts
+    }
+}
