@@ -1,1 +1,71 @@
-//! The Cranelift backend, tier settings and events that JavaScript and WebAssembly share.
+//! One path from CLIF to running code, for both languages and both compiled tiers.
+//!
+//! A [`Backend`] is a cheap handle on one engine's settings, events, limit word and compile queue. A client builds a
+//! CLIF function and hands it over, either at once ([`Backend::compile_now`]) or through a [`CompileQueue`], and gets
+//! [`Code`] back. Nothing here knows JavaScript or WebAssembly, and no thread or compiler exists until it is needed.
+
+mod code;
+mod compile;
+pub mod events;
+mod helper;
+mod isa;
+mod limit;
+mod metadata;
+mod queue;
+pub mod settings;
+pub mod stats;
+mod trace;
+
+use std::sync::Arc;
+
+pub use code::Code;
+pub use compile::{CompileError, Compiled, Job, Listing};
+pub use events::{Event, Events, FunctionLabel, Language};
+pub use helper::{AbiType, Helper};
+pub use isa::{Effort, Target};
+pub use limit::{Interrupt, Limit};
+pub use metadata::{CallSite, CodeMetadata, Handler, StackMap, lookup};
+pub use queue::{CompileQueue, Finished};
+pub use settings::{Settings, Tier};
+pub use stats::Stats;
+
+pub use cranelift_codegen::ir as clif;
+
+/// What the languages of one engine share. Clones refer to the same engine.
+#[derive(Clone)]
+pub struct Backend(Arc<Shared>);
+
+struct Shared {
+    settings: Settings,
+    events: Events,
+    limit: Limit,
+    waiting: queue::Waiting,
+}
+
+impl Backend {
+    pub fn new(settings: Settings) -> Self {
+        let events = Events::new(settings.timeline);
+        Self(Arc::new(Shared { settings, events, limit: Limit::default(), waiting: queue::Waiting::default() }))
+    }
+
+    #[inline]
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    #[inline]
+    pub fn events(&self) -> &Events {
+        &self.0.events
+    }
+
+    #[inline]
+    pub fn limit(&self) -> &Limit {
+        &self.0.limit
+    }
+}
+
+impl Default for Backend {
+    fn default() -> Self {
+        Self::new(Settings::default())
+    }
+}

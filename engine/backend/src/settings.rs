@@ -1,0 +1,149 @@
+//! Every threshold and switch of the engine, declared once. `--set` and `tierup settings` derive from the table.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A way of running code, slowest to start last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Interpreter,
+    Baseline,
+    Optimizing,
+}
+
+impl Tier {
+    pub const ALL: [Tier; 3] = [Tier::Interpreter, Tier::Baseline, Tier::Optimizing];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Tier::Interpreter => "interpreter",
+            Tier::Baseline => "baseline",
+            Tier::Optimizing => "optimizing",
+        }
+    }
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected interpreter, baseline or optimizing")]
+pub struct UnknownTier;
+
+impl FromStr for Tier {
+    type Err = UnknownTier;
+
+    fn from_str(text: &str) -> Result<Self, UnknownTier> {
+        Tier::ALL.into_iter().find(|tier| tier.name() == text).ok_or(UnknownTier)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SettingError {
+    #[error("`{0}` is not of the form KEY=VALUE")]
+    NotAnAssignment(String),
+    #[error("there is no setting `{key}`; the nearest is `{nearest}`, and `tierup settings` lists them all")]
+    UnknownKey { key: String, nearest: &'static str },
+    #[error("`{value}` is not a value for `{key}`: {cause}")]
+    BadValue { key: String, value: String, cause: String },
+}
+
+/// One row of the table, with its value in some [`Settings`].
+#[derive(Debug)]
+pub struct Entry {
+    pub key: &'static str,
+    pub value: String,
+    pub help: &'static str,
+}
+
+macro_rules! settings {
+    ($($key:literal $field:ident: $type:ty = $default:expr, $help:literal;)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $(#[doc = $help] pub $field: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Settings {
+            pub const KEYS: &[&str] = &[$($key),*];
+
+            pub fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
+                match key {
+                    $($key => self.$field = parse(key, value)?,)*
+                    _ => return Err(SettingError::UnknownKey { key: key.to_owned(), nearest: nearest_key(key) }),
+                }
+                Ok(())
+            }
+
+            pub fn entries(&self) -> Vec<Entry> {
+                vec![$(Entry { key: $key, value: self.$field.to_string(), help: $help },)*]
+            }
+        }
+    };
+}
+
+settings! {
+    "tier" max_tier: Tier = Tier::Optimizing, "The highest tier allowed";
+    "eager" eager: bool = false, "Use the highest allowed tier from a function's first call";
+    "deterministic" deterministic: bool = false, "Give the same compile and deopt counts on every run";
+    "timeline" timeline: bool = false, "Keep every event with its time, for a trace";
+
+    "backend.threads" backend_threads: usize = 0, "Compiler threads in the process; 0 is one fewer than the cores";
+    "backend.verify" backend_verify: bool = cfg!(debug_assertions), "Verify CLIF and the optimizer's IR";
+    "backend.perf-map" backend_perf_map: bool = false, "Name compiled code in /tmp/perf-PID.map, for perf";
+    "backend.max-instructions" backend_max_instructions: usize = 1_000_000, "The most CLIF instructions in one compile";
+
+    "gc.stress" gc_stress: u32 = 0, "Collect at every Nth allocation; 0 is off";
+    "gc.verify" gc_verify: bool = false, "Check the heap around every collection";
+
+    "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
+    "js.optimize-threshold" js_optimize_threshold: u32 = 2000, "Calls and loop turns before the optimizer";
+
+    "optimizer.inlining" optimizer_inlining: bool = true, "Inline calls";
+}
+
+impl Settings {
+    /// Applies one `KEY=VALUE`.
+    pub fn apply(&mut self, assignment: &str) -> Result<(), SettingError> {
+        let (key, value) =
+            assignment.split_once('=').ok_or_else(|| SettingError::NotAnAssignment(assignment.to_owned()))?;
+        self.set(key.trim(), value.trim())
+    }
+
+    /// Whether the program waits for each compile.
+    pub fn compiles_synchronously(&self) -> bool {
+        self.eager || self.deterministic
+    }
+
+    /// The table as aligned text: key, value and help.
+    pub fn listing(&self) -> String {
+        let entries = self.entries();
+        let keys = entries.iter().map(|entry| entry.key.len()).max().unwrap_or(0);
+        let values = entries.iter().map(|entry| entry.value.len()).max().unwrap_or(0);
+        entries.iter().map(|Entry { key, value, help }| format!("{key:keys$}  {value:values$}  {help}\n")).collect()
+    }
+}
+
+fn parse<T: FromStr<Err: fmt::Display>>(key: &str, value: &str) -> Result<T, SettingError> {
+    value.parse().map_err(|cause: T::Err| SettingError::BadValue {
+        key: key.to_owned(),
+        value: value.to_owned(),
+        cause: cause.to_string(),
+    })
+}
+
+fn nearest_key(key: &str) -> &'static str {
+    let distance = |known: &&&str| (!known.ends_with(key), strsim::levenshtein(known, key));
+    Settings::KEYS.iter().min_by_key(distance).expect("the table has rows")
+}
