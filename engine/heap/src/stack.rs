@@ -15,7 +15,11 @@ fn bounds() -> Range<usize> {
     // SAFETY: the attributes are read only after `pthread_getattr_np` has filled them in.
     unsafe {
         let mut attributes = std::mem::zeroed();
-        assert_eq!(libc::pthread_getattr_np(libc::pthread_self(), &mut attributes), 0, "the thread has no stack bounds");
+        assert_eq!(
+            libc::pthread_getattr_np(libc::pthread_self(), &mut attributes),
+            0,
+            "the thread has no stack bounds"
+        );
         libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
         libc::pthread_attr_destroy(&mut attributes);
     }

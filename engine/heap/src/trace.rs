@@ -59,7 +59,8 @@ impl Tracer {
     #[inline(always)]
     fn mark_bit(&self, word: u64) -> Option<(*mut u64, u64)> {
         let offset = (word as usize).wrapping_sub(self.base);
-        (offset < REGION_SIZE).then(|| ((self.base + MARKS_OFFSET + offset / 512 * 8) as *mut u64, 1 << (offset / 8 % 64)))
+        (offset < REGION_SIZE)
+            .then(|| ((self.base + MARKS_OFFSET + offset / 512 * 8) as *mut u64, 1 << (offset / 8 % 64)))
     }
 
     /// Visits a word that is either the address of a cell or no address in the heap.
