@@ -36,6 +36,12 @@ impl Limit {
         &self.word
     }
 
+    /// The pending interrupts, one bit each, for code that uses no stack and serves only one of them.
+    #[inline]
+    pub fn pending_flags(&self) -> &AtomicU32 {
+        &self.pending
+    }
+
     /// The poll: true if the stack is exhausted or an interrupt is pending.
     #[inline]
     pub fn is_reached(&self, stack_pointer: usize) -> bool {

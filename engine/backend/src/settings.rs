@@ -110,6 +110,8 @@ settings! {
     "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 2000, "Calls and loop turns before the optimizer";
 
+    "regexp.compile-threshold" regexp_compile_threshold: u32 = 30_000, "Units searched before a pattern is compiled";
+
     "optimizer.inlining" optimizer_inlining: bool = true, "Inline calls";
 }
 
