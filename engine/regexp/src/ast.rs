@@ -101,6 +101,18 @@ impl Node {
         }
     }
 
+    /// The number of nodes, if every required turn of a loop were written out.
+    pub fn weight(&self) -> u32 {
+        match self {
+            Node::Sequence(items) | Node::Alternatives(items) => {
+                items.iter().map(Node::weight).fold(1, u32::saturating_add)
+            }
+            Node::Group(_, body) | Node::Look { body, .. } => body.weight().saturating_add(1),
+            Node::Repeat { body, count, .. } => body.weight().saturating_mul(count.min.max(1)).saturating_add(1),
+            _ => 1,
+        }
+    }
+
     /// Whether every match of this node meets `assertion` at its edge in the given direction.
     pub fn is_anchored(&self, assertion: Assertion, edge: Direction) -> bool {
         match self {

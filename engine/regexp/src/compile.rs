@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::ast::{Count, Direction, GroupIndex, Node, Pattern, Reference, UNBOUNDED};
-use crate::char_set::{CharSet, MAX_CODE_POINT};
+use crate::ast::{Assertion, Count, Direction, GroupIndex, Node, Pattern, Reference, UNBOUNDED};
+use crate::char_set::{CharSet, LINE_TERMINATORS, MAX_CODE_POINT};
 use crate::program::{Op, Pc, Program, Set, SetId, Slot, Step, Update};
 use crate::scan::Scanner;
 use crate::subject::Comparison;
 use crate::{Flags, peek, unicode};
+
+/// Loops up to this size have their required turns written out, which needs no counter and shows the scanner more.
+const MAX_UNROLLED_WEIGHT: u32 = 96;
 
 /// Where a node stands.
 #[derive(Clone, Copy)]
@@ -49,9 +52,14 @@ pub fn compile(pattern: &Pattern, flags: Flags) -> Program {
     };
     compiler.node(&pattern.root, Place { direction: Direction::Forward, unavoidable: true });
     compiler.emit(Op::Match);
+    let starts_line = pattern.root.is_anchored(Assertion::LineStart, Direction::Backward);
+    let within_line = starts_line.then(|| Step {
+        pairs: false,
+        ..compiler.step(&CharSet::new(LINE_TERMINATORS).complement(), Direction::Forward)
+    });
     let Compiler { ops, sets, slot_count, .. } = compiler;
     let peeks = peek::analyse(&ops, &sets);
-    let scanner = Scanner::new(pattern, flags, &ops, &sets, &peeks);
+    let scanner = Scanner::new(pattern, flags, &ops, &sets, &peeks, within_line);
     Program { ops, peeks, sets, slot_count, scanner }
 }
 
@@ -204,7 +212,7 @@ impl Compiler<'_> {
         self.patch(mark, Op::Mark { slot, after: self.here() });
     }
 
-    fn repeat(&mut self, body: &Node, count: Count, groups: &Range<GroupIndex>, place: Place) {
+    fn repeat(&mut self, body: &Node, mut count: Count, groups: &Range<GroupIndex>, place: Place) {
         let Count { min, max, greedy } = count;
         let (shortest, longest) = body.length();
         if max == 0 || (longest == 0 && min == 0) {
@@ -214,6 +222,13 @@ impl Compiler<'_> {
             return self.node(body, place);
         }
         let Some(step) = self.as_step(body, place.direction) else {
+            if min > 1 && body.weight().saturating_mul(min) <= MAX_UNROLLED_WEIGHT {
+                for _ in 1..min {
+                    self.clear(groups);
+                    self.node(body, place.with(true));
+                }
+                count = Count { min: 1, max: if max == UNBOUNDED { max } else { max - (min - 1) }, greedy };
+            }
             return self.general_loop(body, count, shortest == 0, groups, place);
         };
         if greedy || min == max {

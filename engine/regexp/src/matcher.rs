@@ -188,7 +188,7 @@ impl Matcher {
             if scanner.anchored {
                 break;
             }
-            at = scanner.leading_loop.map_or(0, |step| program.steps(step, text, start, UNBOUNDED).0).max(start + 1);
+            at = scanner.hopeless.map_or(0, |step| program.steps(step, text, start, UNBOUNDED).0).max(start + 1);
         }
         Ok(false)
     }

@@ -20,8 +20,9 @@ pub struct Scanner {
     pub min_length: usize,
     /// For a pattern that ends in `$`, how far before the end a match can start.
     pub max_tail: usize,
-    /// An unbounded loop that opens the pattern. If a match fails where the loop starts, it fails inside it too.
-    pub leading_loop: Option<Step>,
+    /// If a match fails at the start of a run of these characters, it fails inside the run too: they are those of an
+    /// unbounded loop that opens the pattern, or the rest of a line.
+    pub hopeless: Option<Step>,
     /// What each of a match's first units can be. Empty if a match can be.
     pub window: Vec<Peek>,
     /// For each Latin-1 unit, and last for all wider ones, a bit for each place in the window that excludes it.
@@ -37,7 +38,15 @@ enum Latin1Search {
 }
 
 impl Scanner {
-    pub fn new(pattern: &Pattern, flags: Flags, ops: &[Op], sets: &[Set], peeks: &[Peek]) -> Scanner {
+    /// `within_line` is given for a pattern that matches only at the start of a line.
+    pub fn new(
+        pattern: &Pattern,
+        flags: Flags,
+        ops: &[Op],
+        sets: &[Set],
+        peeks: &[Peek],
+        within_line: Option<Step>,
+    ) -> Scanner {
         let (min_length, max_length) = pattern.root.length();
         let anchored =
             flags.contains(Flags::STICKY) || pattern.root.is_anchored(Assertion::TextStart, Direction::Backward);
@@ -62,7 +71,7 @@ impl Scanner {
             anchored,
             min_length: min_length as usize,
             max_tail: if ends_at_end && !anchored { max_length } else { UNBOUNDED } as usize,
-            leading_loop: leading_loop.filter(|_| !pattern.has_backreferences),
+            hopeless: within_line.or(leading_loop.filter(|_| !pattern.has_backreferences)),
             search: Latin1Search::choose(&window),
             window,
             excluded,

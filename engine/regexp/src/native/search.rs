@@ -40,7 +40,7 @@ impl Translator<'_> {
         self.poll();
         let failed = self.slot(Slot(0));
         self.go_to(failed);
-        if let Some(step) = scanner.leading_loop {
+        if let Some(step) = scanner.hopeless {
             self.steps(step, UNBOUNDED, None);
             let end = self.at();
             self.jump_on(end, IntCC::NotEqual, failed, scan);

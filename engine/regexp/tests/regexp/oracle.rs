@@ -68,7 +68,6 @@ fn random_patterns_match_as_regress_does() {
         };
         let oracle = regress::Regex::from_unicode(characters.into_iter(), &*flags).unwrap();
         let mut tiers = Tiers::new(&pattern, &flags);
-        println!("seed {seed}: /{pattern}/{flags}");
         // Nested loops can take exponential time, so only flat patterns get subjects that fill vectors.
         let longest = if repeats_a_group(&pattern) { 7 } else { 60 };
         for _ in 0..20 {
