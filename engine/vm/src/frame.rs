@@ -1,0 +1,97 @@
+//! Frames of all three tiers, and the one way to walk them.
+//!
+//! Frames form a list from `Vm::frame`. Those of the interpreter and of baseline code are on the VM stack: a
+//! [`Frame`], then the registers. Optimized code has only the first two words of a `Frame`, on the native stack, and
+//! only needs to link them in around calls that can throw or run the program.
+
+use std::mem::offset_of;
+
+use tierup_bytecode::{BytecodeOffset, Register};
+use tierup_heap::Gc;
+
+use crate::{Code, Function, Op, Value, Vm};
+
+#[repr(C)]
+pub struct Frame {
+    pub(crate) caller: *mut Frame,
+    /// Where the frame is, written before anything that can throw or call: the address of an [`Op`], or that of an
+    /// [`OptimizedSite`] plus one.
+    pub(crate) site: *mut Op,
+    /// What `Vm::stack_top` was before the call, plus [`Frame::RETURNS_TO_NATIVE`]. It is this frame's own address,
+    /// unless the function uses its arguments, which then lie between the two.
+    pub(crate) base: usize,
+}
+
+/// A place in optimized code, as the frames that the interpreter would have there.
+pub struct OptimizedSite {
+    pub code: Gc<Code>,
+    pub offset: BytecodeOffset,
+    /// The call that this function was inlined at, or null.
+    pub caller: *const OptimizedSite,
+}
+
+/// One function's activation, in whatever tier.
+#[derive(Clone, Copy)]
+pub struct FrameInfo {
+    pub code: Gc<Code>,
+    pub offset: BytecodeOffset,
+}
+
+impl Frame {
+    pub const CALLER_OFFSET: usize = offset_of!(Frame, caller);
+    pub const SITE_OFFSET: usize = offset_of!(Frame, site);
+    pub const BASE_OFFSET: usize = offset_of!(Frame, base);
+    pub const REGISTERS_OFFSET: usize = size_of::<Frame>();
+    /// Where a caller writes argument 0, from `Vm::stack_top`: the place of the callee's first parameter.
+    pub const ARGUMENTS_OFFSET: usize = Self::REGISTERS_OFFSET + 8 * Register::FIRST_PARAMETER.index();
+    /// The interpreter leaves its loop when this frame returns.
+    pub const RETURNS_TO_NATIVE: usize = 1;
+
+    #[inline(always)]
+    pub fn registers(frame: *mut Frame) -> *mut Value {
+        frame.wrapping_add(1).cast()
+    }
+
+    /// # Safety
+    /// `frame` is a live frame on the VM stack.
+    #[inline(always)]
+    pub unsafe fn function(frame: *mut Frame) -> Function {
+        // SAFETY: register 0 always holds the callee.
+        unsafe { *Frame::registers(frame).cast() }
+    }
+
+    /// All the arguments of a call.
+    ///
+    /// # Safety
+    /// `frame` is a live frame on the VM stack, of a function that uses its arguments.
+    pub unsafe fn arguments<'a>(frame: *mut Frame) -> &'a [Value] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let start = ((*frame).base & !Self::RETURNS_TO_NATIVE) + Self::ARGUMENTS_OFFSET;
+            std::slice::from_raw_parts(start as *const Value, (frame as usize - start) / 8)
+        }
+    }
+}
+
+impl Vm {
+    /// The JavaScript functions that are running, innermost first, inlined ones included.
+    pub fn frames(&self) -> impl Iterator<Item = FrameInfo> + use<> {
+        let (mut next, mut inlined) = (self.frame, std::ptr::null::<OptimizedSite>());
+        // SAFETY: every frame in the list is live, and has a site that its code keeps alive.
+        std::iter::from_fn(move || unsafe {
+            if inlined.is_null() {
+                let frame = std::ptr::NonNull::new(next)?.as_ptr();
+                let site = (*frame).site;
+                next = (*frame).caller;
+                if site as usize & 1 == 0 {
+                    let code = Frame::function(frame).code();
+                    return Some(FrameInfo { code, offset: code.offset_of(site) });
+                }
+                inlined = site.byte_sub(1).cast();
+            }
+            let site = &*inlined;
+            inlined = site.caller;
+            Some(FrameInfo { code: site.code, offset: site.offset })
+        })
+    }
+}

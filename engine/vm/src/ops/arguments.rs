@@ -1,0 +1,34 @@
+//! Arguments objects that are not tied to parameters.
+
+use tierup_bytecode::FunctionFlags;
+
+use crate::{Accessor, Attributes, Function, Kind, Object, PerRealm, Shape, Store, Value, Vm, key};
+
+fn shape(vm: &mut Vm, callee: Attributes) -> Value {
+    let prototype = vm.intrinsic(vm.library.object_prototype);
+    Shape::root(vm, Kind::Arguments, Some(prototype), 3)
+        .with_property(vm, key!(vm, "length"), Attributes::HIDDEN)
+        .with_property(vm, key!(vm, "callee"), callee)
+        .with_property(vm, key!(vm, "@@iterator"), Attributes::HIDDEN)
+        .into()
+}
+
+static SLOPPY_SHAPE: PerRealm = PerRealm::new(|vm| shape(vm, Attributes::HIDDEN));
+static STRICT_SHAPE: PerRealm = PerRealm::new(|vm| shape(vm, Attributes::ACCESSOR));
+static FORBIDDEN_CALLEE: PerRealm = PerRealm::new(|vm| {
+    let thrower = vm.intrinsic(vm.library.throw_type_error).into();
+    Accessor::new(vm, thrower, thrower).into()
+});
+
+/// `NewArguments`. Its `length` is in slot 0 and its values are dense elements.
+pub fn new_arguments(vm: &mut Vm, callee: Function, args: &[Value]) -> Object {
+    let (shape, callee) = match callee.code().flags.intersects(FunctionFlags::STRICT) {
+        true => (vm.per_realm_shape(&STRICT_SHAPE), vm.per_realm(&FORBIDDEN_CALLEE)),
+        false => (vm.per_realm_shape(&SLOPPY_SHAPE), callee.into()),
+    };
+    let iterator = vm.intrinsic(vm.library.array_values);
+    let elements = Store::with_values(vm, args, 0);
+    let object = Object::with_values(vm, shape, &[args.len().into(), callee, iterator.into()]);
+    object.set_elements(elements);
+    object
+}

@@ -1,0 +1,31 @@
+//! What the VM needs from the standard library, which is a crate above it.
+
+use crate::{Intrinsic, JsResult, JsString, Member, Object, Vm};
+
+pub struct Library {
+    /// The tables of properties that every global object has.
+    pub globals: &'static [&'static [Member]],
+    pub object_prototype: &'static Intrinsic,
+    pub function_prototype: &'static Intrinsic,
+    pub array_prototype: &'static Intrinsic,
+    /// `Array.prototype.values`, which arguments objects have as their iterator.
+    pub array_values: &'static Intrinsic,
+    pub array_iterator_prototype: &'static Intrinsic,
+    pub boolean_prototype: &'static Intrinsic,
+    pub number_prototype: &'static Intrinsic,
+    pub string_prototype: &'static Intrinsic,
+    pub symbol_prototype: &'static Intrinsic,
+    pub bigint_prototype: &'static Intrinsic,
+    pub generator_function_prototype: &'static Intrinsic,
+    pub generator_prototype: &'static Intrinsic,
+    pub async_function_prototype: &'static Intrinsic,
+    pub async_generator_function_prototype: &'static Intrinsic,
+    pub async_generator_prototype: &'static Intrinsic,
+    pub throw_type_error: &'static Intrinsic,
+    /// `Error`, for its `stackTraceLimit`.
+    pub error_constructor: &'static Intrinsic,
+    /// The prototype for each `ErrorKind`, in order.
+    pub error_prototypes: [&'static Intrinsic; 7],
+    /// Makes a regular expression from a literal's pattern and flags, which are atoms.
+    pub new_regexp: fn(&mut Vm, JsString, JsString) -> JsResult<Object>,
+}
