@@ -1,1 +1,73 @@
 //! The JavaScript standard library.
+//!
+//! Each family declares its objects as static tables (see [`tierup_vm::Intrinsic`]), and lists what it adds to the
+//! global object in its `GLOBALS`. `boolean` is the shortest example.
+
+pub mod array;
+pub mod bigint;
+pub mod binary;
+pub mod boolean;
+pub mod collections;
+pub mod date;
+pub mod error;
+pub mod function;
+pub mod generator;
+pub mod global;
+pub mod iterator;
+pub mod json;
+pub mod math;
+pub mod number;
+pub mod object;
+pub mod promise;
+pub mod proxy;
+pub mod reflect;
+pub mod regexp;
+pub mod string;
+pub mod symbol;
+
+use tierup_vm::Library;
+
+pub static LIBRARY: Library = Library {
+    globals: &[
+        &object::GLOBALS,
+        &function::GLOBALS,
+        &array::GLOBALS,
+        &number::GLOBALS,
+        &boolean::GLOBALS,
+        &string::GLOBALS,
+        &symbol::GLOBALS,
+        &date::GLOBALS,
+        &promise::GLOBALS,
+        &regexp::GLOBALS,
+        &error::GLOBALS,
+        &json::GLOBALS,
+        &math::GLOBALS,
+        &binary::GLOBALS,
+        &collections::GLOBALS,
+        &bigint::GLOBALS,
+        &proxy::GLOBALS,
+        &reflect::GLOBALS,
+        &global::GLOBALS,
+        &iterator::GLOBALS,
+        &generator::GLOBALS,
+    ],
+    object_prototype: &object::PROTOTYPE,
+    function_prototype: &function::PROTOTYPE,
+    array_prototype: &array::PROTOTYPE,
+    array_values: &array::VALUES,
+    array_iterator_prototype: &array::ITERATOR_PROTOTYPE,
+    boolean_prototype: &boolean::PROTOTYPE,
+    number_prototype: &number::PROTOTYPE,
+    string_prototype: &string::PROTOTYPE,
+    symbol_prototype: &symbol::PROTOTYPE,
+    bigint_prototype: &bigint::PROTOTYPE,
+    generator_function_prototype: &generator::FUNCTION_PROTOTYPE,
+    generator_prototype: &generator::PROTOTYPE,
+    async_function_prototype: &generator::ASYNC_FUNCTION_PROTOTYPE,
+    async_generator_function_prototype: &generator::ASYNC_GENERATOR_FUNCTION_PROTOTYPE,
+    async_generator_prototype: &generator::ASYNC_GENERATOR_PROTOTYPE,
+    throw_type_error: &function::THROW_TYPE_ERROR,
+    error_constructor: &error::CONSTRUCTOR,
+    error_prototypes: error::PROTOTYPES,
+    new_regexp: regexp::from_literal,
+};

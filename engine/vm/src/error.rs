@@ -64,7 +64,11 @@ impl Vm {
         hide_up_to: Option<Object>,
     ) -> Object {
         let error = Object::with_prototype(self, Kind::Error, Some(prototype), &[]);
-        error.add_property(self, key!(self, "stack"), Property::new(Value::EMPTY, Attributes::HIDDEN | Attributes::LAZY));
+        error.add_property(
+            self,
+            key!(self, "stack"),
+            Property::new(Value::EMPTY, Attributes::HIDDEN | Attributes::LAZY),
+        );
         message.inspect(|&message| error.put(self, key!(self, "message"), message, Attributes::HIDDEN));
         error.set_field(0, StackTrace::capture(self, error, hide_up_to));
         error

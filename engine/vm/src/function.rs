@@ -56,7 +56,8 @@ impl Function {
             (true, true) => vm.library.async_generator_function_prototype,
         });
         let has_prototype = generator || flags.is_constructor();
-        let shape = with_length_and_name(vm, Shape::root(vm, Kind::Function, Some(prototype), 2 + u8::from(has_prototype)));
+        let shape =
+            with_length_and_name(vm, Shape::root(vm, Kind::Function, Some(prototype), 2 + u8::from(has_prototype)));
         let mut attributes = Attributes::LAZY;
         attributes.set(Attributes::WRITABLE, !flags.contains(FunctionFlags::CLASS_CONSTRUCTOR));
         if has_prototype { shape.with_property(vm, key!(vm, "prototype"), attributes) } else { shape }
@@ -64,11 +65,12 @@ impl Function {
 
     fn make_prototype(self, vm: &mut Vm) -> Object {
         let flags = self.code().flags;
-        let parent = vm.intrinsic(match (flags.contains(FunctionFlags::GENERATOR), flags.contains(FunctionFlags::ASYNC)) {
-            (false, _) => vm.library.object_prototype,
-            (true, false) => vm.library.generator_prototype,
-            (true, true) => vm.library.async_generator_prototype,
-        });
+        let parent =
+            vm.intrinsic(match (flags.contains(FunctionFlags::GENERATOR), flags.contains(FunctionFlags::ASYNC)) {
+                (false, _) => vm.library.object_prototype,
+                (true, false) => vm.library.generator_prototype,
+                (true, true) => vm.library.async_generator_prototype,
+            });
         let prototype = Object::from_shape(vm, Shape::root(vm, Kind::Object, Some(parent), Object::DEFAULT_CAPACITY));
         if flags.is_constructor() {
             prototype.put(vm, key!(vm, "constructor"), self, Attributes::HIDDEN);

@@ -79,7 +79,7 @@ impl Vm {
     pub const MAX_ARGUMENTS: usize = STACK_BYTES / 8;
 
     /// Makes an engine with one realm, for the calling thread.
-    pub fn create(backend: Backend, library: &'static Library) -> std::io::Result<OwnedVm> {
+    pub fn start(backend: Backend, library: &'static Library) -> std::io::Result<OwnedVm> {
         let settings = backend.settings();
         let heap = Heap::new(tierup_heap::Config {
             nursery_bytes: settings.gc_nursery_bytes,
@@ -89,7 +89,8 @@ impl Vm {
         })?;
         let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::NORESERVE);
         // SAFETY: a fresh anonymous mapping.
-        let stack = unsafe { mmap_anonymous(ptr::null_mut(), STACK_BYTES + STACK_SLACK, access, flags) }?.cast::<Value>();
+        let stack =
+            unsafe { mmap_anonymous(ptr::null_mut(), STACK_BYTES + STACK_SLACK, access, flags) }?.cast::<Value>();
         let native = tierup_heap::native_stack();
         backend.limit().set_stack_limit(native.start.max(native.end.saturating_sub(MAX_NATIVE_STACK)) + NATIVE_RESERVE);
         let vm = Box::new(Vm {

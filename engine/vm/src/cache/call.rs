@@ -92,7 +92,8 @@ impl ConstructCache {
     pub fn create_this(&mut self, vm: &mut Vm, callee: Value, new_target: Value) -> JsResult<Value> {
         self.targets.record(vm, new_target);
         let is_constructor = |function: &Function| function.code().flags.is_constructor();
-        let (Some(function), Some(target)) = (callee.as_function().filter(is_constructor), new_target.as_function()) else {
+        let (Some(function), Some(target)) = (callee.as_function().filter(is_constructor), new_target.as_function())
+        else {
             return ops::create_this(vm, callee, new_target);
         };
         if function.code().flags.contains(FunctionFlags::DERIVED) {

@@ -98,7 +98,11 @@ impl ElementCache {
         }
         let key = self.key(vm, key)?;
         let Some(index) = key.as_index() else {
-            return if self.is_usual_name(vm, key) { self.named.get(vm, target) } else { ops::get_property(vm, target, key) };
+            return if self.is_usual_name(vm, key) {
+                self.named.get(vm, target)
+            } else {
+                ops::get_property(vm, target, key)
+            };
         };
         if let Some(object) = target.as_object() {
             self.kinds |= ElementCache::bit(object.kind());
@@ -133,8 +137,11 @@ impl ElementCache {
             };
         };
         self.kinds |= ElementCache::bit(object.kind());
-        if let Some(typed) = TypedArray::from_value(target).filter(|_| value.is_number() && !object.kind().holds_bigints()) {
-            self.seen.set(ElementSeen::DOUBLE_VALUE, self.seen.contains(ElementSeen::DOUBLE_VALUE) || !value.is_int32());
+        if let Some(typed) =
+            TypedArray::from_value(target).filter(|_| value.is_number() && !object.kind().holds_bigints())
+        {
+            self.seen
+                .set(ElementSeen::DOUBLE_VALUE, self.seen.contains(ElementSeen::DOUBLE_VALUE) || !value.is_int32());
             if !typed.set_fast(index as usize, value) {
                 self.seen |= ElementSeen::MISSING;
             }

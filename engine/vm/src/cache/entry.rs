@@ -75,7 +75,8 @@ impl CacheEntry {
     pub fn receiver_shape(&self, vm: &Vm) -> Option<Shape> {
         let address = vm.heap.base() | (self.shape.0 as usize) << 3;
         // SAFETY: the entry keeps its shape alive.
-        (self.shape.0 > ShapeId::NONE.0).then(|| Shape(unsafe { Gc::from_cell(tierup_heap::CellPtr::from_address(address)) }))
+        (self.shape.0 > ShapeId::NONE.0)
+            .then(|| Shape(unsafe { Gc::from_cell(tierup_heap::CellPtr::from_address(address)) }))
     }
 
     /// The shape that an adding entry gives.
@@ -184,14 +185,23 @@ impl CacheEntry {
                 if is_lazy && matches!(location, Location::OutOfLine(_)) {
                     return None;
                 }
-                CacheEntry::at(ShapeId::NONE, location, if is_lazy { Action::LazyInline } else { Action::Inline }, Action::OutOfLine)
+                CacheEntry::at(
+                    ShapeId::NONE,
+                    location,
+                    if is_lazy { Action::LazyInline } else { Action::Inline },
+                    Action::OutOfLine,
+                )
             }
             None => CacheEntry::inherited(vm, object, key, CacheEntry::watched)?,
         };
         let getter = entry.value.as_object().filter(|_| entry.action == Action::Call && object.kind().is_typed_array());
         let is_length = getter.and_then(Object::builtin_name) == Some(("TypedArray.prototype", "length"));
         object.shape().cached.set(true);
-        Some(CacheEntry { shape: object.shape_id(), action: if is_length { Action::TypedArrayLength } else { entry.action }, ..entry })
+        Some(CacheEntry {
+            shape: object.shape_id(),
+            action: if is_length { Action::TypedArrayLength } else { entry.action },
+            ..entry
+        })
     }
 
     /// Runs `describe` on the first object whose watchers cover the absence of `key` from `object`.
@@ -225,7 +235,12 @@ impl CacheEntry {
             }
             Some((holder, slot, attributes)) if attributes.contains(Attributes::VARIABLE) => CacheEntry {
                 value: holder.into(),
-                ..CacheEntry::at(ShapeId::NONE, holder.shape().location(slot), Action::InheritedInline, Action::InheritedOutOfLine)
+                ..CacheEntry::at(
+                    ShapeId::NONE,
+                    holder.shape().location(slot),
+                    Action::InheritedInline,
+                    Action::InheritedOutOfLine,
+                )
             },
             Some((holder, slot, _)) => constant(Action::Constant, holder.slot(slot)),
         };
@@ -254,10 +269,18 @@ impl CacheEntry {
             None => CacheEntry::inherited(vm, object, key, |vm, first, key| {
                 let lookup = first.watch(vm, key)?;
                 match lookup.found {
-                    Some((_, _, attributes)) if attributes.contains(Attributes::ACCESSOR | Attributes::VARIABLE) => None,
+                    Some((_, _, attributes)) if attributes.contains(Attributes::ACCESSOR | Attributes::VARIABLE) => {
+                        None
+                    }
                     Some((holder, slot, attributes)) if attributes.contains(Attributes::ACCESSOR) => {
-                        let value = Some(Accessor::from_value(holder.slot(slot))?.setter()).filter(|f| !f.is_undefined())?;
-                        Some(CacheEntry { action: Action::Call, value, guard: Some(lookup.watchpoint), ..CacheEntry::NONE })
+                        let value =
+                            Some(Accessor::from_value(holder.slot(slot))?.setter()).filter(|f| !f.is_undefined())?;
+                        Some(CacheEntry {
+                            action: Action::Call,
+                            value,
+                            guard: Some(lookup.watchpoint),
+                            ..CacheEntry::NONE
+                        })
                     }
                     Some((_, _, attributes)) if !attributes.contains(Attributes::WRITABLE) => None,
                     _ => CacheEntry::adding(vm, object, key, lookup.watchpoint),
@@ -271,7 +294,8 @@ impl CacheEntry {
     fn adding(vm: &Vm, object: Object, key: PropertyKey, guard: Watchpoint) -> Option<CacheEntry> {
         let shape = object.shape();
         let next = shape.child_for(vm, key, Attributes::PLAIN).filter(|_| shape.extensible)?;
-        let entry = CacheEntry::at(ShapeId::NONE, next.location(shape.slot_count()), Action::AddInline, Action::AddOutOfLine);
+        let entry =
+            CacheEntry::at(ShapeId::NONE, next.location(shape.slot_count()), Action::AddInline, Action::AddOutOfLine);
         Some(CacheEntry { value: next.into(), guard: Some(guard), ..entry })
     }
 }

@@ -64,7 +64,9 @@ impl GlobalCache {
     /// Caches the holder's own data property if it has all of `required`.
     fn bind(&mut self, vm: &Vm, holder: Object, required: Attributes) {
         match holder.shape().find(self.key) {
-            Some((slot, attributes)) if attributes & (required | Attributes::ACCESSOR | Attributes::LAZY) == required => {
+            Some((slot, attributes))
+                if attributes & (required | Attributes::ACCESSOR | Attributes::LAZY) == required =>
+            {
                 let (cell, address) = holder.slot_address(slot);
                 self.binding = Some(GlobalBinding { guard: holder.watch_layout(vm), address, cell, holder });
                 self.owner.changed(vm);

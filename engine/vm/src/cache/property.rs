@@ -69,7 +69,9 @@ impl PropertyCache {
         let is_spent = |old: &CacheEntry| old.shape == entry.shape || old.shape == ShapeId::NONE || !old.holds();
         if is_spent(&self.first) {
             self.first = entry;
-        } else if self.is_megamorphic && let Some(is_store) = shared {
+        } else if self.is_megamorphic
+            && let Some(is_store) = shared
+        {
             return vm.megamorphic.insert(self.key, is_store, entry);
         } else {
             let more = self.more.get_or_insert_default();
@@ -121,7 +123,8 @@ impl PropertyCache {
     #[inline(never)]
     pub fn set(&mut self, vm: &mut Vm, target: Value, value: Value, strict: bool) -> JsResult<()> {
         if let Some(object) = target.as_object() {
-            if let Some(result) = self.find(vm, object.shape_id(), true).and_then(|entry| entry.set(vm, object, value)) {
+            if let Some(result) = self.find(vm, object.shape_id(), true).and_then(|entry| entry.set(vm, object, value))
+            {
                 return result;
             }
             let entry = CacheEntry::for_set(vm, object, self.key, false);
@@ -150,7 +153,11 @@ impl PropertyCache {
     #[inline(never)]
     pub fn define(&mut self, vm: &mut Vm, target: Value, value: Value) -> JsResult<()> {
         let object = target.to_object(vm)?;
-        if self.try_own_store(vm, object, value) { Ok(()) } else { object.create_data_property_or_throw(vm, self.key, value) }
+        if self.try_own_store(vm, object, value) {
+            Ok(())
+        } else {
+            object.create_data_property_or_throw(vm, self.key, value)
+        }
     }
 
     /// Reads an own data property, such as a private one, whatever kind of object it is on.

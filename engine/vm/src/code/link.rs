@@ -11,9 +11,7 @@ use tierup_heap::{Gc, Trace, Tracer};
 
 use crate::cache::{CallCache, ConstructCache, ElementCache, GlobalCache, PropertyCache, Seen};
 use crate::tiering::LOOP_BATCH;
-use crate::{
-    Attributes, BigInt, Code, JsResult, Kind, List, Object, PropertyKey, Shape, Store, Value, Vm, key,
-};
+use crate::{Attributes, BigInt, Code, JsResult, Kind, List, Object, PropertyKey, Shape, Store, Value, Vm, key};
 
 /// The most slots that an object literal has inline.
 const MAX_LITERAL_CAPACITY: usize = 128;
@@ -210,9 +208,9 @@ impl Linker<'_> {
             | I::CloneArray { constant, .. }
             | I::NewRegExp { constant, .. }
             | I::NewObject { keys: constant, .. } => Cache::Constant(self.constant(vm, constant)?),
-            I::NewClosure { function, .. } => {
-                Cache::Constant(Code::in_realm(vm, owner.realm, self.bytecode.functions[function.index()].clone()).into())
-            }
+            I::NewClosure { function, .. } => Cache::Constant(
+                Code::in_realm(vm, owner.realm, self.bytecode.functions[function.index()].clone()).into(),
+            ),
             I::GetProperty { name, .. }
             | I::GetMethod { name, .. }
             | I::GetSuper { name, .. }
@@ -230,9 +228,11 @@ impl Linker<'_> {
             I::GetGlobal { name, .. } | I::SetGlobal { name, .. } => {
                 Cache::Global(GlobalCache::new(owner, self.key(vm, name)?))
             }
-            I::CallFunction { .. } | I::CallMethod { .. } | I::Call { .. } | I::CallSpread { .. } | I::Construct { .. } => {
-                Cache::Call(CallCache::new(owner))
-            }
+            I::CallFunction { .. }
+            | I::CallMethod { .. }
+            | I::Call { .. }
+            | I::CallSpread { .. }
+            | I::Construct { .. } => Cache::Call(CallCache::new(owner)),
             I::CreateThis { .. } => Cache::Construct(ConstructCache::new(owner)),
             _ => return Ok(None),
         }))
@@ -257,9 +257,11 @@ fn materialize(vm: &mut Vm, constant: &Constant) -> JsResult<Value> {
         Constant::BigInt(value) => BigInt::new(vm, value)?.into(),
         Constant::Symbol(name) => vm.well_known(name).into(),
         Constant::Keys(keys) => {
-            let capacity = if keys.is_empty() { Object::DEFAULT_CAPACITY } else { keys.len().min(MAX_LITERAL_CAPACITY) as u8 };
+            let capacity =
+                if keys.is_empty() { Object::DEFAULT_CAPACITY } else { keys.len().min(MAX_LITERAL_CAPACITY) as u8 };
             let root = Shape::root(vm, Kind::Object, vm.realm().object_shape().prototype, capacity);
-            let add = |shape: Shape, name| shape.with_property(vm, PropertyKey::from_chars(vm, name), Attributes::PLAIN);
+            let add =
+                |shape: Shape, name| shape.with_property(vm, PropertyKey::from_chars(vm, name), Attributes::PLAIN);
             keys.iter().map(Into::into).fold(root, add).into()
         }
         Constant::Array(items) => {

@@ -172,13 +172,19 @@ impl Code {
     }
 
     fn label_at_position(&self, position: u32) -> FunctionLabel {
-        let (line, column) = self.info.source.line_column(position);
+        let (line, column) = (1, position);
         let name = match self.info.name.to_string() {
             _ if self.flags.contains(FunctionFlags::TOP_LEVEL) => "(top level)".to_owned(),
             name if name.is_empty() => "(anonymous)".to_owned(),
             name => name,
         };
-        FunctionLabel { language: Language::Js, name: name.into(), file: self.info.source.name.as_str().into(), line, column }
+        FunctionLabel {
+            language: Language::Js,
+            name: name.into(),
+            file: self.info.source.name.as_str().into(),
+            line,
+            column,
+        }
     }
 
     /// The shape of a new closure.

@@ -10,9 +10,7 @@ use super::{frames, generic};
 use crate::cache::{Action, CallCache, ElementCache, ElementSeen, GlobalCache, PropertyCache, Seen};
 use crate::store::store_in;
 use crate::tiering::{IDLE_BUDGET, LOOP_BATCH};
-use crate::{
-    Frame, Function, JsString, Kind, Object, ObjectFlags, Op, Scope, Store, TypedArray, Value, Vm, ops,
-};
+use crate::{Frame, Function, JsString, Kind, Object, ObjectFlags, Op, Scope, Store, TypedArray, Value, Vm, ops};
 
 /// Runs the top frame from its site, or unwinds from there, until a frame that returns to native code does.
 ///
@@ -99,11 +97,19 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                         let (lhs, rhs): (Value, Value) = (reg!($lhs), $rhs);
                         if lhs.is_int32() && rhs.is_int32() {
                             saw_int32!();
-                            if let Some(result) = ops::int32_binary(BinaryOp::$op, lhs.bits() as i32, rhs.bits() as i32) {
+                            if let Some(result) = ops::int32_binary(BinaryOp::$op, lhs.bits() as i32, rhs.bits() as i32)
+                            {
                                 next!($dst, Value::int32(result))
                             }
                             (*pc).record(Seen::OVERFLOW);
-                            next!($dst, ops::number_binary(BinaryOp::$op, (lhs.bits() as i32).into(), (rhs.bits() as i32).into()))
+                            next!(
+                                $dst,
+                                ops::number_binary(
+                                    BinaryOp::$op,
+                                    (lhs.bits() as i32).into(),
+                                    (rhs.bits() as i32).into()
+                                )
+                            )
                         }
                         if let (Some(left), Some(right)) = (lhs.as_number(), rhs.as_number()) {
                             (*pc).record(Seen::DOUBLE);
@@ -178,7 +184,9 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                                 if let Some(value) = target.dense_element(index) {
                                     next!($dst, value)
                                 }
-                                if target.kind().is_typed_array() && let Some(value) = TypedArray(target).get_fast(index) {
+                                if target.kind().is_typed_array()
+                                    && let Some(value) = TypedArray(target).get_fast(index)
+                                {
                                     next!($dst, value)
                                 }
                             }
@@ -337,25 +345,42 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                     I::JumpIfLess { when, lhs, rhs, target } => compare!(Less, lhs, reg!(rhs), when, target),
                     I::JumpIfLessEqual { when, lhs, rhs, target } => compare!(LessEqual, lhs, reg!(rhs), when, target),
                     I::JumpIfGreater { when, lhs, rhs, target } => compare!(Greater, lhs, reg!(rhs), when, target),
-                    I::JumpIfGreaterEqual { when, lhs, rhs, target } => compare!(GreaterEqual, lhs, reg!(rhs), when, target),
+                    I::JumpIfGreaterEqual { when, lhs, rhs, target } => {
+                        compare!(GreaterEqual, lhs, reg!(rhs), when, target)
+                    }
                     I::JumpIfEqual { when, lhs, rhs, target } => compare!(Equal, lhs, reg!(rhs), when, target),
-                    I::JumpIfStrictEqual { when, lhs, rhs, target } => compare!(StrictEqual, lhs, reg!(rhs), when, target),
+                    I::JumpIfStrictEqual { when, lhs, rhs, target } => {
+                        compare!(StrictEqual, lhs, reg!(rhs), when, target)
+                    }
                     I::JumpIfLessInt { when, lhs, rhs, target } => compare!(Less, lhs, rhs.into(), when, target),
-                    I::JumpIfLessEqualInt { when, lhs, rhs, target } => compare!(LessEqual, lhs, rhs.into(), when, target),
+                    I::JumpIfLessEqualInt { when, lhs, rhs, target } => {
+                        compare!(LessEqual, lhs, rhs.into(), when, target)
+                    }
                     I::JumpIfGreaterInt { when, lhs, rhs, target } => compare!(Greater, lhs, rhs.into(), when, target),
-                    I::JumpIfGreaterEqualInt { when, lhs, rhs, target } => compare!(GreaterEqual, lhs, rhs.into(), when, target),
+                    I::JumpIfGreaterEqualInt { when, lhs, rhs, target } => {
+                        compare!(GreaterEqual, lhs, rhs.into(), when, target)
+                    }
                     I::JumpIfEqualInt { when, lhs, rhs, target } => compare!(Equal, lhs, rhs.into(), when, target),
-                    I::JumpIfStrictEqualInt { when, lhs, rhs, target } => compare!(StrictEqual, lhs, rhs.into(), when, target),
+                    I::JumpIfStrictEqualInt { when, lhs, rhs, target } => {
+                        compare!(StrictEqual, lhs, rhs.into(), when, target)
+                    }
                     I::JumpIfString { when, src, target, .. } => {
                         let (value, constant) = (reg!(src), *Op::cache::<JsString>(pc));
                         let equal = value.as_string().is_some_and(|string| {
-                            string == constant || !string.is_atom() && string.len() == constant.len() && equal_strings(string, constant)
+                            string == constant
+                                || !string.is_atom()
+                                    && string.len() == constant.len()
+                                    && equal_strings(string, constant)
                         });
                         branch!(equal == when, target)
                     }
-                    I::JumpIfSpecial { when, src, value, target } => branch!((reg!(src) == Value::special(value)) == when, target),
+                    I::JumpIfSpecial { when, src, value, target } => {
+                        branch!((reg!(src) == Value::special(value)) == when, target)
+                    }
                     I::JumpIfNullish { when, src, target } => branch!(reg!(src).is_nullish() == when, target),
-                    I::JumpIfType { when, src, test, target } => branch!(ops::has_type(reg!(src), test) == when, target),
+                    I::JumpIfType { when, src, test, target } => {
+                        branch!(ops::has_type(reg!(src), test) == when, target)
+                    }
                     I::Switch { src, table } => {
                         let tables = &Frame::function(frame).code().linked().bytecode.jump_tables as *const Vec<_>;
                         let table: &tierup_bytecode::JumpTable = &(&*tables)[table.index()];
@@ -368,12 +393,24 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                     I::GetOuter { dst, depth, slot, .. } => get_slot!(dst, outer_scope(frame, depth), slot),
                     I::SetScoped { scope, src, slot } => set_slot!(reg!(scope), slot, src),
                     I::SetOuter { src, depth, slot } => set_slot!(outer_scope(frame, depth), slot, src),
-                    I::CheckInitialized { src } => if reg!(src).is_empty() { slow!() } else { next!() },
+                    I::CheckInitialized { src } => {
+                        if reg!(src).is_empty() {
+                            slow!()
+                        } else {
+                            next!()
+                        }
+                    }
                     I::GetGlobal { dst, .. } => match Op::cache::<GlobalCache>(pc).try_get() {
                         Some(value) => next!(dst, value),
                         None => slow!(),
                     },
-                    I::SetGlobal { src, .. } => if Op::cache::<GlobalCache>(pc).try_set(reg!(src)) { next!() } else { slow!() },
+                    I::SetGlobal { src, .. } => {
+                        if Op::cache::<GlobalCache>(pc).try_set(reg!(src)) {
+                            next!()
+                        } else {
+                            slow!()
+                        }
+                    }
 
                     I::GetProperty { dst, object, .. } => get_property!(dst, object, Inline),
                     I::GetLength { dst, object } => get_property!(dst, object, Inline),
@@ -391,7 +428,8 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                     I::GetElement { dst, object, key } => get_element!(dst, object, reg!(key)),
                     I::GetIndex { dst, object, index } => get_element!(dst, object, Value::int32(index)),
                     I::SetElement { strict, object, key, src } => {
-                        let (object, key, value, cache) = (reg!(object), reg!(key), reg!(src), Op::cache::<ElementCache>(pc));
+                        let (object, key, value, cache) =
+                            (reg!(object), reg!(key), reg!(src), Op::cache::<ElementCache>(pc));
                         if key.is_int32() && object.is_cell() && cell(object).kind() >= Kind::Object as u8 {
                             let (target, index) = (Object(cell(object)), key.bits() as i32 as usize);
                             cache.kinds |= ElementCache::bit(target.kind());
@@ -409,7 +447,8 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                                     next!()
                                 }
                             } else if target.kind().is_typed_array()
-                                && (value.is_int32() || value.is_number() && cache.seen.contains(ElementSeen::DOUBLE_VALUE))
+                                && (value.is_int32()
+                                    || value.is_number() && cache.seen.contains(ElementSeen::DOUBLE_VALUE))
                                 && TypedArray(target).set_fast(index, value)
                             {
                                 next!()
@@ -420,7 +459,9 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                     }
                     I::GetPrivate { dst, object, key } => {
                         let (object, cache) = (reg!(object), &Op::cache::<ElementCache>(pc).named);
-                        let is_hit = object.is_cell() && cell(object).tag() == cache.first.shape.0 && cache.key.raw() == reg!(key);
+                        let is_hit = object.is_cell()
+                            && cell(object).tag() == cache.first.shape.0
+                            && cache.key.raw() == reg!(key);
                         if is_hit && cache.first.action == Action::Inline {
                             next!(dst, *Object(cell(object)).word(cache.first.offset as usize))
                         }
@@ -460,13 +501,20 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                         next!(dst, if reg!(result).is_object() { reg!(result) } else { reg!(this) })
                     }
                     I::TakeNewTarget { dst } => next!(dst, std::mem::take(&mut vm.new_target)),
-                    I::CoerceThis { this } => if reg!(this).is_object() { next!() } else { slow!() },
+                    I::CoerceThis { this } => {
+                        if reg!(this).is_object() {
+                            next!()
+                        } else {
+                            slow!()
+                        }
+                    }
                     I::Return { src } => leave!(reg!(src)),
                     I::ReturnUndefined {} => leave!(Value::UNDEFINED),
 
                     I::IteratorStep { dst, iterator, next, target } => {
                         if let Some(index) = reg!(next).as_int32()
-                            && let Some(value) = reg!(iterator).as_object().and_then(|array| array.dense_element(index as usize))
+                            && let Some(value) =
+                                reg!(iterator).as_object().and_then(|array| array.dense_element(index as usize))
                         {
                             saw_int32!();
                             (reg!(next), reg!(dst)) = (Value::int32(index + 1), value);
@@ -519,7 +567,9 @@ unsafe fn cell(value: Value) -> CellPtr {
 #[inline(always)]
 unsafe fn outer_scope(frame: *mut Frame, depth: u16) -> Value {
     // SAFETY: the caller's promise. Volatile keeps the loop from being unrolled.
-    unsafe { (0..depth).fold(Frame::function(frame).scope(), |scope, _| cell(scope).as_ptr::<Value>().add(1).read_volatile()) }
+    unsafe {
+        (0..depth).fold(Frame::function(frame).scope(), |scope, _| cell(scope).as_ptr::<Value>().add(1).read_volatile())
+    }
 }
 
 #[inline(never)]

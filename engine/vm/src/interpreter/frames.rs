@@ -57,7 +57,13 @@ pub(super) fn prepare(vm: &mut Vm, function: Function, count: usize) -> JsResult
 /// # Safety
 /// The `count` arguments are all in place above the stack's top.
 #[inline(always)]
-pub unsafe extern "C" fn push_frame(vm: &mut Vm, function: Function, this: Value, count: usize, flags: usize) -> *mut Frame {
+pub unsafe extern "C" fn push_frame(
+    vm: &mut Vm,
+    function: Function,
+    this: Value,
+    count: usize,
+    flags: usize,
+) -> *mut Frame {
     let (code, base, args) = (function.code(), vm.stack_top, vm.outgoing());
     let keeps_arguments = !code.is_plain.get() && code.linked().bytecode.uses_arguments;
     let frame = if keeps_arguments { args.wrapping_add(count) } else { base }.cast::<Frame>();
@@ -100,14 +106,17 @@ pub fn resume(vm: &mut Vm, frames: &[ResumeFrame<'_>], mut is_throwing: bool) ->
         let (function, count) = (resumed.function, resumed.arguments.len());
         // SAFETY: the arguments are put in place first, and each register is in the frame.
         unsafe {
-            let pushed = vm.write_outgoing(resumed.arguments, 0).map(|()| {
-                push_frame(vm, function, Value::UNDEFINED, count, Frame::RETURNS_TO_NATIVE)
-            });
+            let pushed = vm
+                .write_outgoing(resumed.arguments, 0)
+                .map(|()| push_frame(vm, function, Value::UNDEFINED, count, Frame::RETURNS_TO_NATIVE));
             let Some(frame) = pushed.ok().filter(|frame| !frame.is_null()) else {
                 (vm.frame, vm.stack_top) = outer;
                 return Value::EXCEPTION;
             };
-            resumed.registers.iter().for_each(|&(register, value)| Frame::registers(frame).add(register.index()).write(value));
+            resumed
+                .registers
+                .iter()
+                .for_each(|&(register, value)| Frame::registers(frame).add(register.index()).write(value));
             (*frame).site = function.code().linked().op_address(resumed.offset);
         }
     }

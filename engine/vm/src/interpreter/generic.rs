@@ -21,7 +21,8 @@ pub fn uninitialized(vm: &mut Vm) -> Throw {
     });
     vm.reference_error(match name.as_str() {
         "" | "this" | "super" | "return" => {
-            "Must call super constructor in derived class before accessing 'this' or returning from derived constructor".to_owned()
+            "Must call super constructor in derived class before accessing 'this' or returning from derived constructor"
+                .to_owned()
         }
         _ => format!("Cannot access '{name}' before initialization"),
     })
@@ -77,7 +78,9 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
         let as_scope = |register| *place(register).cast::<Scope>();
         let outer = |depth| {
             let first = Frame::function(frame).scope();
-            std::mem::transmute::<Value, Scope>((0..depth).fold(first, |scope, _| std::mem::transmute::<Value, Scope>(scope).parent()))
+            std::mem::transmute::<Value, Scope>(
+                (0..depth).fold(first, |scope, _| std::mem::transmute::<Value, Scope>(scope).parent()),
+            )
         };
         let operand = |operand| match operand {
             Operand::Register(register) => get(register),
@@ -90,10 +93,11 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             (*op).record(Seen::of(lhs) | Seen::of(rhs));
             ops::compare(vm, comparison, lhs, rhs)
         };
-        let checked = |vm: &mut Vm, value: Value, access: Access| match value.is_empty() && access.contains(Access::CHECKED) {
-            true => Err(uninitialized(vm)),
-            false => Ok(value),
-        };
+        let checked =
+            |vm: &mut Vm, value: Value, access: Access| match value.is_empty() && access.contains(Access::CHECKED) {
+                true => Err(uninitialized(vm)),
+                false => Ok(value),
+            };
         let property = || Op::cache::<PropertyCache>(op);
         let element = || Op::cache::<ElementCache>(op);
         let constant = || *Op::cache::<Value>(op);
@@ -129,7 +133,9 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             I::JumpIfNullish { when, src, .. } => return Ok(get(src).is_nullish() == when),
             I::JumpIfType { when, src, test, .. } => return Ok(ops::has_type(get(src), test) == when),
 
-            I::NewScope { dst, parent, undefined, size } => (dst, Scope::new(vm, get(parent), size, undefined.into()).into()),
+            I::NewScope { dst, parent, undefined, size } => {
+                (dst, Scope::new(vm, get(parent), size, undefined.into()).into())
+            }
             I::CloneScope { dst, src } => (dst, as_scope(src).duplicate(vm).into()),
             I::LoadOuterScope { dst } => (dst, Frame::function(frame).scope()),
             I::GetScoped { access, dst, scope, slot } => (dst, checked(vm, as_scope(scope).get(slot), access)?),
@@ -144,24 +150,38 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
                 (dst, property().get(vm, get(object))?)
             }
             I::GetSuper { dst, object, this, .. } => (dst, property().get_with(vm, get(object), get(this))?),
-            I::SetProperty { strict, object, src, .. } => return done(property().set(vm, get(object), get(src), strict)),
+            I::SetProperty { strict, object, src, .. } => {
+                return done(property().set(vm, get(object), get(src), strict));
+            }
             I::DefineProperty { object, src, .. } => return done(property().define(vm, get(object), get(src))),
             I::GetElement { dst, object, key } => (dst, element().get(vm, get(object), get(key))?),
             I::GetIndex { dst, object, index } => (dst, element().get(vm, get(object), index.into())?),
-            I::SetElement { strict, object, key, src } => return done(element().set(vm, get(object), get(key), get(src), strict)),
-            I::DefineElement { object, key, src } => return done(element().define(vm, get(object), get(key), get(src))),
+            I::SetElement { strict, object, key, src } => {
+                return done(element().set(vm, get(object), get(key), get(src), strict));
+            }
+            I::DefineElement { object, key, src } => {
+                return done(element().define(vm, get(object), get(key), get(src)));
+            }
             I::GetPrivate { dst, object, key } => (dst, element().get_private(vm, get(object), get(key))?),
-            I::SetPrivate { object, key, src } => return done(element().set_private(vm, get(object), get(key), get(src), false)),
-            I::DefinePrivate { object, key, src } => return done(element().set_private(vm, get(object), get(key), get(src), true)),
+            I::SetPrivate { object, key, src } => {
+                return done(element().set_private(vm, get(object), get(key), get(src), false));
+            }
+            I::DefinePrivate { object, key, src } => {
+                return done(element().set_private(vm, get(object), get(key), get(src), true));
+            }
             I::GetPrototype { dst, object } => (dst, as_object(object).prototype().map_or(Value::NULL, Value::from)),
 
-            I::NewObject { dst, values, .. } => (dst, Object::with_values(vm, *Op::cache::<Shape>(op), run(values)).into()),
+            I::NewObject { dst, values, .. } => {
+                (dst, Object::with_values(vm, *Op::cache::<Shape>(op), run(values)).into())
+            }
             I::NewArray { dst, values } => (dst, Object::new_array(vm, run(values)).into()),
             I::CloneArray { dst, .. } => (dst, clone_array(vm, *Op::cache::<Store>(op)).into()),
             I::Append { array, src } => return done(as_object(array).append(vm, get(src))),
             I::NewRegExp { dst, .. } => (dst, new_regexp(vm, *Op::cache::<Store>(op))?.into()),
             I::NewClosure { dst, scope, .. } => (dst, Function::new(vm, *Op::cache(op), get(scope)).into()),
-            I::NewArguments { dst } => (dst, ops::new_arguments(vm, Frame::function(frame), Frame::arguments(frame)).into()),
+            I::NewArguments { dst } => {
+                (dst, ops::new_arguments(vm, Frame::function(frame), Frame::arguments(frame)).into())
+            }
             I::NewRest { dst, skip } => {
                 (dst, Object::new_array(vm, Frame::arguments(frame).get(skip.into()..).unwrap_or_default()).into())
             }
@@ -173,7 +193,9 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             I::CreateThis { dst, callee, new_target } => {
                 (dst, Op::cache::<ConstructCache>(op).create_this(vm, get(callee), get(new_target))?)
             }
-            I::ConstructResult { dst, result, this } => (dst, if get(result).is_object() { get(result) } else { get(this) }),
+            I::ConstructResult { dst, result, this } => {
+                (dst, if get(result).is_object() { get(result) } else { get(this) })
+            }
             I::CallRuntime { function, dst, args } => (dst, runtime::call(vm, function, run(args))?),
             I::TakeNewTarget { dst } => (dst, std::mem::take(&mut vm.new_target)),
             I::CoerceThis { this } => (this, unary(vm, this, |vm, value| Ok(ops::coerce_this(vm, value)?.into()))?),
@@ -197,8 +219,12 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             }
 
             _ => match (instruction.as_binary(), instruction.as_compare_branch()) {
-                (Some((operator, dst, lhs, rhs)), _) => (dst, binary(vm, op, operator, get(lhs), operand(rhs)).into_result()?),
-                (_, Some((comparison, lhs, rhs, when, _))) => return Ok(compare(vm, comparison, get(lhs), operand(rhs))? == when),
+                (Some((operator, dst, lhs, rhs)), _) => {
+                    (dst, binary(vm, op, operator, get(lhs), operand(rhs)).into_result()?)
+                }
+                (_, Some((comparison, lhs, rhs, when, _))) => {
+                    return Ok(compare(vm, comparison, get(lhs), operand(rhs))? == when);
+                }
                 _ => unreachable!("{} has no generic form", instruction.name()),
             },
         };

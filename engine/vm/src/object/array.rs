@@ -18,7 +18,9 @@ impl Object {
 
     pub(super) fn array_with_prototype(vm: &Vm, prototype: Option<Object>) -> Object {
         let array = Object::with_values(vm, Object::array_shape(vm, prototype), &[Value::int32(0)]);
-        if !prototype.is_some_and(|object| object.kind() == Kind::Array && object.flags().contains(ObjectFlags::PRIMORDIAL)) {
+        if !prototype
+            .is_some_and(|object| object.kind() == Kind::Array && object.flags().contains(ObjectFlags::PRIMORDIAL))
+        {
             array.add_flags(ObjectFlags::ODD_PROTOTYPE);
         }
         array
@@ -80,7 +82,9 @@ impl Object {
     #[inline]
     pub fn append(self, vm: &mut Vm, value: Value) -> JsResult<()> {
         let length = self.array_length();
-        if length as usize >= Self::MAX_DENSE_LENGTH || self.flags().intersects(ObjectFlags::SPARSE | ObjectFlags::PRIMORDIAL) {
+        if length as usize >= Self::MAX_DENSE_LENGTH
+            || self.flags().intersects(ObjectFlags::SPARSE | ObjectFlags::PRIMORDIAL)
+        {
             return match (length, value) {
                 (u32::MAX, _) => Err(vm.range_error("Invalid array length")),
                 (_, Value::EMPTY) => Ok(self.store_array_length(length + 1)),
@@ -106,7 +110,8 @@ impl Object {
         } else if length < old {
             let dense = &store.values()[..store.capacity().min(old as usize)];
             if self.flags().contains(ObjectFlags::SEALED) {
-                length = length.max(dense.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last as u32 + 1));
+                length =
+                    length.max(dense.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last as u32 + 1));
             }
             let mut doomed = self.sparse_indices();
             doomed.sort_unstable_by(|a, b| b.cmp(a));

@@ -88,7 +88,8 @@ impl Object {
         if self.kind() == Kind::Array {
             end = end.max(self.array_length() as usize);
         }
-        let attributes_of = |index| self.shape().find(PropertyKey::index(index)).map(|found| found.1 & Attributes::VISIBLE);
+        let attributes_of =
+            |index| self.shape().find(PropertyKey::index(index)).map(|found| found.1 & Attributes::VISIBLE);
         let all_plain = indices.iter().all(|&index| attributes_of(index) == Some(self.dense_attributes()));
         if !all_plain || self.kind().is_exotic() || end > (16 * indices.len()).min(Self::MAX_DENSE_LENGTH) {
             return;
@@ -106,11 +107,16 @@ impl Object {
     /// Whether no prototype of this object can have anything to say about an index.
     #[inline]
     pub fn has_plain_holes(self, vm: &Vm) -> bool {
-        if self.kind() == Kind::Array && !self.flags().contains(ObjectFlags::ODD_PROTOTYPE) && vm.no_indexed_prototypes.holds() {
+        if self.kind() == Kind::Array
+            && !self.flags().contains(ObjectFlags::ODD_PROTOTYPE)
+            && vm.no_indexed_prototypes.holds()
+        {
             return true;
         }
         std::iter::successors(self.prototype(), |object| object.prototype()).all(|object| {
-            object.elements().capacity() == 0 && !object.kind().is_exotic() && !object.flags().contains(ObjectFlags::SPARSE)
+            object.elements().capacity() == 0
+                && !object.kind().is_exotic()
+                && !object.flags().contains(ObjectFlags::SPARSE)
         })
     }
 }

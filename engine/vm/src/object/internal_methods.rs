@@ -96,7 +96,11 @@ impl Object {
 
     /// Assigns as strict code does: a refusal throws.
     pub fn set(self, vm: &mut Vm, key: PropertyKey, value: impl Into<Value>) -> JsResult<()> {
-        if self.set_with(vm, key, value.into(), self.into())? { Ok(()) } else { Err(vm.refused_assignment(self.into(), key)) }
+        if self.set_with(vm, key, value.into(), self.into())? {
+            Ok(())
+        } else {
+            Err(vm.refused_assignment(self.into(), key))
+        }
     }
 
     pub fn has_own_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
@@ -132,7 +136,11 @@ impl Object {
 
     pub fn delete_or_throw(self, vm: &mut Vm, key: PropertyKey) -> JsResult<()> {
         let deleted = self.delete(vm, key)?;
-        if deleted { Ok(()) } else { Err(vm.type_error(format!("Cannot delete property '{key}' of {}", Value::from(self)))) }
+        if deleted {
+            Ok(())
+        } else {
+            Err(vm.type_error(format!("Cannot delete property '{key}' of {}", Value::from(self))))
+        }
     }
 
     /// <https://tc39.es/ecma262/#sec-lengthofarraylike>
@@ -153,7 +161,8 @@ impl Object {
     pub fn innermost_target(mut self, vm: &mut Vm) -> JsResult<Object> {
         while self.kind().is_proxy() {
             let target = self.field(0).as_object();
-            self = target.ok_or_else(|| vm.type_error("Cannot perform an operation on a proxy that has been revoked"))?;
+            self =
+                target.ok_or_else(|| vm.type_error("Cannot perform an operation on a proxy that has been revoked"))?;
         }
         Ok(self)
     }

@@ -10,7 +10,8 @@ impl Object {
             return true;
         }
         let is_object_prototype = self.kind() == Kind::Object && self.flags().contains(ObjectFlags::PRIMORDIAL);
-        let mut chain = std::iter::successors(prototype, |object| object.prototype().filter(|_| !object.kind().is_proxy()));
+        let mut chain =
+            std::iter::successors(prototype, |object| object.prototype().filter(|_| !object.kind().is_proxy()));
         let allowed = self.shape().extensible && !is_object_prototype && chain.all(|object| object != self);
         if allowed {
             self.replace_prototype(vm, prototype);

@@ -136,7 +136,8 @@ impl TypedArray {
 
     /// <https://tc39.es/ecma262/#sec-typedarraysetelement>
     pub fn set(self, vm: &mut Vm, index: usize, value: Value) -> JsResult<()> {
-        let value = if self.0.kind().holds_bigints() { value.to_bigint(vm)?.into() } else { value.to_number(vm)?.into() };
+        let value =
+            if self.0.kind().holds_bigints() { value.to_bigint(vm)?.into() } else { value.to_number(vm)?.into() };
         self.set_fast(index, value);
         Ok(())
     }
@@ -152,7 +153,8 @@ pub(super) fn numeric_index(key: PropertyKey) -> Option<usize> {
         return None;
     }
     let number = string_to_number(chars);
-    let canonical = chars == Chars::Latin1(b"-0") || chars == Chars::Latin1(ryu_js::Buffer::new().format(number).as_bytes());
+    let canonical =
+        chars == Chars::Latin1(b"-0") || chars == Chars::Latin1(ryu_js::Buffer::new().format(number).as_bytes());
     canonical.then_some(if number > 0.0 && number.fract() == 0.0 { number as usize } else { usize::MAX })
 }
 
@@ -199,7 +201,8 @@ impl Exotic for TypedArrayMethods {
     }
 
     fn delete(&self, vm: &mut Vm, object: Object, key: PropertyKey) -> JsResult<bool> {
-        Ok(numeric_index(key).map_or_else(|| object.ordinary_delete(vm, key), |index| index >= TypedArray(object).length()))
+        Ok(numeric_index(key)
+            .map_or_else(|| object.ordinary_delete(vm, key), |index| index >= TypedArray(object).length()))
     }
 
     fn own_keys(&self, vm: &mut Vm, object: Object) -> JsResult<List> {

@@ -46,7 +46,13 @@ impl Vm {
     /// Calls a function that starts with `TakeNewTarget`, and gives it `new_target`. This is how constructors are
     /// called, and how generators are resumed.
     #[inline]
-    pub fn call_with_new_target(&mut self, function: Function, this: Value, args: &[Value], new_target: Value) -> JsResult<Value> {
+    pub fn call_with_new_target(
+        &mut self,
+        function: Function,
+        this: Value,
+        args: &[Value],
+        new_target: Value,
+    ) -> JsResult<Value> {
         Code::ensure_linked(self, function.code())?;
         if function.code().uses_new_target.get() {
             self.new_target = new_target;
@@ -85,7 +91,12 @@ impl Vm {
     }
 
     /// A bound function's third field is a store of its arguments, or empty.
-    fn with_bound_arguments<R>(&mut self, bound: Object, args: &[Value], run: impl FnOnce(&mut Vm, &[Value]) -> R) -> R {
+    fn with_bound_arguments<R>(
+        &mut self,
+        bound: Object,
+        args: &[Value],
+        run: impl FnOnce(&mut Vm, &[Value]) -> R,
+    ) -> R {
         let Some(leading) = Store::from_value(bound.field(2)) else { return run(self, args) };
         let mut all = List::with_capacity(self, leading.capacity() + args.len());
         leading.values().iter().take_while(|value| !value.is_empty()).chain(args).for_each(|&arg| all.push(self, arg));
@@ -142,7 +153,8 @@ fn describe_register(code: &Code, end: usize, register: Register) -> Option<Stri
         Instruction::GetGlobal { .. } => Some(ops[index].global_cache()?.key.to_string()),
         Instruction::GetProperty { object, .. } | Instruction::GetMethod { object, .. } => {
             let key = ops[index].property_cache()?.key;
-            let base = if object == Register::THIS { Some("this".to_owned()) } else { describe_register(code, index, object) };
+            let base =
+                if object == Register::THIS { Some("this".to_owned()) } else { describe_register(code, index, object) };
             Some(base.map_or_else(|| key.to_string(), |base| format!("{base}.{key}")))
         }
         _ => None,
@@ -166,7 +178,13 @@ pub fn create_this(vm: &mut Vm, callee: Value, new_target: Value) -> JsResult<Va
 /// # Safety
 /// They are, and the top frame's site is up to date.
 #[inline(always)]
-pub(crate) unsafe fn call_prepared(vm: &mut Vm, callee: Value, this: Value, count: usize, new_target: Option<Value>) -> Value {
+pub(crate) unsafe fn call_prepared(
+    vm: &mut Vm,
+    callee: Value,
+    this: Value,
+    count: usize,
+    new_target: Option<Value>,
+) -> Value {
     let (top, outgoing) = (vm.stack_top, vm.outgoing());
     vm.stack_top = outgoing.wrapping_add(count);
     // SAFETY: the caller's promise. The arguments are now below the top, so nothing overwrites them.
@@ -197,7 +215,13 @@ pub unsafe extern "C" fn call_any(vm: &mut Vm, callee: Value, this: Value, count
 ///
 /// # Safety
 /// As for an `Entry`.
-pub unsafe extern "C" fn construct_any(vm: &mut Vm, callee: Value, this: Value, count: usize, new_target: Value) -> Value {
+pub unsafe extern "C" fn construct_any(
+    vm: &mut Vm,
+    callee: Value,
+    this: Value,
+    count: usize,
+    new_target: Value,
+) -> Value {
     // SAFETY: the caller's promise.
     unsafe { call_prepared(vm, callee, this, count, Some(new_target)) }
 }

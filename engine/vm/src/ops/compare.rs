@@ -69,7 +69,11 @@ fn order_primitives(vm: &mut Vm, lhs: Value, rhs: Value) -> JsResult<Option<Orde
             }
             let number = rhs.to_number(vm)?;
             Ok(match num_bigint::BigInt::from_f64(number.floor()) {
-                Some(floor) => Some(lhs.to_big().cmp(&floor).then(if number.fract() == 0.0 { Ordering::Equal } else { Ordering::Less })),
+                Some(floor) => Some(lhs.to_big().cmp(&floor).then(if number.fract() == 0.0 {
+                    Ordering::Equal
+                } else {
+                    Ordering::Less
+                })),
                 None => 0.0.partial_cmp(&number),
             })
         }
@@ -129,7 +133,8 @@ pub fn instance_of(vm: &mut Vm, value: Value, target: Value) -> JsResult<bool> {
 /// `instanceof`, once the target's `Symbol.hasInstance` has been read.
 #[inline]
 pub fn instance_of_with(vm: &mut Vm, value: Value, target: Value, method: Value) -> JsResult<bool> {
-    let is_default = method.as_object().is_some_and(|method| method.builtin_name() == Some(("Function.prototype", "@@hasInstance")));
+    let is_default =
+        method.as_object().is_some_and(|method| method.builtin_name() == Some(("Function.prototype", "@@hasInstance")));
     if is_default || method.is_nullish() && target.is_callable() {
         ordinary_has_instance(vm, target, value)
     } else if method.is_nullish() {
@@ -149,9 +154,9 @@ pub fn ordinary_has_instance(vm: &mut Vm, constructor: Value, value: Value) -> J
     }
     let Some(mut object) = value.as_object() else { return Ok(false) };
     let prototype = super::get_property(vm, constructor, key!(vm, "prototype"))?;
-    let prototype = prototype.as_object().ok_or_else(|| {
-        vm.type_error(format!("Function has non-object prototype '{prototype}' in instanceof check"))
-    })?;
+    let prototype = prototype
+        .as_object()
+        .ok_or_else(|| vm.type_error(format!("Function has non-object prototype '{prototype}' in instanceof check")))?;
     while let Some(next) = object.get_prototype_of(vm)? {
         if next == prototype {
             return Ok(true);

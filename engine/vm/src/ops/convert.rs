@@ -94,7 +94,11 @@ impl Value {
     /// `what` names the value in the error: "Invalid {what}".
     pub fn to_index(self, vm: &mut Vm, what: &str) -> JsResult<u64> {
         let integer = self.to_integer_or_infinity(vm)?;
-        if (0.0..=MAX_SAFE_INTEGER).contains(&integer) { Ok(integer as u64) } else { Err(vm.range_error(format!("Invalid {what}"))) }
+        if (0.0..=MAX_SAFE_INTEGER).contains(&integer) {
+            Ok(integer as u64)
+        } else {
+            Err(vm.range_error(format!("Invalid {what}")))
+        }
     }
 
     /// A position from 0 to `length`, where a negative one counts from the end and `undefined` is `default`.

@@ -41,7 +41,9 @@ pub fn for_in_prepare(vm: &mut Vm, object: Object) -> JsResult<Store> {
         vm.check_stack()?;
         let keys = holder.own_keys(vm)?;
         for key in keys.iter().map(|&raw| PropertyKey::from_raw(raw)).filter(|key| key.as_symbol().is_none()) {
-            if !visited.contains(&key) && let Some(property) = holder.get_own_property(vm, key)? {
+            if !visited.contains(&key)
+                && let Some(property) = holder.get_own_property(vm, key)?
+            {
                 visited.insert(key);
                 visited_keys.push(vm, key.raw());
                 if property.is_enumerable() {

@@ -4,7 +4,8 @@ use crate::{Assumption, JsResult, List, Object, Value, Vm, key};
 
 /// Iterating an ordinary array does just what reading it by index would.
 pub static FAST_ARRAY_ITERATION: Assumption = Assumption::new(|vm, watchpoint| {
-    let (arrays, iterators) = (vm.intrinsic(vm.library.array_prototype), vm.intrinsic(vm.library.array_iterator_prototype));
+    let (arrays, iterators) =
+        (vm.intrinsic(vm.library.array_prototype), vm.intrinsic(vm.library.array_iterator_prototype));
     let values = vm.intrinsic(vm.library.array_values);
     let next = iterators.watch_constant(vm, key!(vm, "next"), watchpoint).and_then(Value::as_object);
     arrays.watch_constant(vm, key!(vm, "@@iterator"), watchpoint) == Some(values.into())

@@ -12,8 +12,8 @@ mod property;
 
 pub use arguments::new_arguments;
 pub use arithmetic::{add, binary, bit_not, int32_binary, negate, number_binary, step};
-pub use call::{call_any, construct_any, create_this};
 pub(crate) use call::call_prepared;
+pub use call::{call_any, construct_any, create_this};
 pub use compare::{
     compare, has_type, instance_of, instance_of_with, loose_equals, ordinary_has_instance, same_value, same_value_zero,
     strict_equals, type_of,

@@ -39,7 +39,9 @@ pub fn get_element(vm: &mut Vm, target: Value, key: Value) -> JsResult<Value> {
 fn try_plain_set(vm: &mut Vm, object: Object, key: PropertyKey, value: Value) -> bool {
     if key.as_index().is_some() {
         let is_plain = (object.flags() - ObjectFlags::ODD_PROTOTYPE).is_empty() && !object.kind().is_exotic();
-        return (is_plain && object.has_plain_holes(vm)).then(|| object.put(vm, key, value, Attributes::PLAIN)).is_some();
+        return (is_plain && object.has_plain_holes(vm))
+            .then(|| object.put(vm, key, value, Attributes::PLAIN))
+            .is_some();
     }
     match find_name(object, key) {
         Ok(Some((_, _, attributes))) if !attributes.contains(Attributes::WRITABLE) => return false,

@@ -1,8 +1,8 @@
 //! Built-in objects as static tables, which a realm turns into objects on first touch.
 
 use crate::{
-    Accessor, Attributes, JsResult, JsString, Kind, Native, NativeFn, Object, Property, Realm, Shape, StaticSlot, StepFn,
-    Value, Vm, key,
+    Accessor, Attributes, JsResult, JsString, Kind, Native, NativeFn, Object, Property, Realm, Shape, StaticSlot,
+    StepFn, Value, Vm, key,
 };
 
 /// Marks a word as the address of an [`Intrinsic`]. No cell and no other value looks like that.
@@ -263,6 +263,7 @@ impl Vm {
 impl Realm {
     /// The value of a lazy slot that holds `waiting`.
     pub(crate) fn resolve_member(self, vm: &mut Vm, waiting: Value) -> Value {
-        Intrinsic::from_marker(waiting).map_or(waiting, |intrinsic| vm.in_realm(self, |vm| vm.intrinsic(intrinsic)).into())
+        Intrinsic::from_marker(waiting)
+            .map_or(waiting, |intrinsic| vm.in_realm(self, |vm| vm.intrinsic(intrinsic)).into())
     }
 }

@@ -82,7 +82,7 @@ pub struct ShapeData {
     /// In a dictionary: how often it has had to change its id.
     pub(crate) renewals: u8,
     pub(crate) parent: Option<Shape>,
-    transitions: Transitions,
+    pub(crate) transitions: Transitions,
     /// In a shared shape: its enumerable string keys, once something has asked.
     pub(crate) enumerable_keys: Option<Store>,
     pub(crate) watchers: Option<Box<Watchers>>,

@@ -16,7 +16,7 @@ const TRIALS: u8 = 16;
 /// A property to add, or the empty key for preventing extensions.
 type Edge = (PropertyKey, Attributes);
 
-pub(super) enum Transitions {
+pub(crate) enum Transitions {
     None,
     One(Edge, Shape),
     Many(Box<FxHashMap<Edge, Shape>>),
@@ -116,7 +116,8 @@ impl Shape {
     #[inline]
     pub fn child_for(self, vm: &Vm, key: PropertyKey, attributes: Attributes) -> Option<Shape> {
         self.existing_child(key, attributes).or_else(|| {
-            let can_grow = !self.is_dictionary && self.slot_count() < MAX_PROPERTIES && self.child_count() < MAX_CHILDREN;
+            let can_grow =
+                !self.is_dictionary && self.slot_count() < MAX_PROPERTIES && self.child_count() < MAX_CHILDREN;
             can_grow.then(|| self.with_property(vm, key, attributes))
         })
     }

@@ -76,7 +76,9 @@ impl JsString {
         let header = Header::new(ShapeId::STRING.0, Kind::String as u8, wide.into(), Scan::words_from(3));
         let string = JsString(vm.heap.allocate(header, size_of::<Layout>()));
         // SAFETY: the cell is fresh and holds a whole layout.
-        unsafe { string.layout().write(Layout { header, length: length as u32, hash: 0, data, left: Some(left), right }) };
+        unsafe {
+            string.layout().write(Layout { header, length: length as u32, hash: 0, data, left: Some(left), right })
+        };
         string
     }
 

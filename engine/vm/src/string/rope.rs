@@ -34,7 +34,10 @@ impl JsString {
         // SAFETY: a string with no units yet is a rope, which has both halves.
         unsafe {
             let rope = self.layout();
-            (*rope).data.is_null().then(|| (JsString((*rope).left.unwrap_unchecked()), JsString((*rope).right.unwrap_unchecked())))
+            (*rope)
+                .data
+                .is_null()
+                .then(|| (JsString((*rope).left.unwrap_unchecked()), JsString((*rope).right.unwrap_unchecked())))
         }
     }
 

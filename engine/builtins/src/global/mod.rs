@@ -1,0 +1,5 @@
+//! The functions of the global object.
+
+use tierup_vm::Member;
+
+pub(crate) static GLOBALS: [Member; 0] = [];

@@ -1,0 +1,6 @@
+//! `Iterator`.
+
+use tierup_vm::{Intrinsic, Member};
+
+pub(crate) static GLOBALS: [Member; 0] = [];
+pub static PROTOTYPE: Intrinsic = Intrinsic::object("Iterator.prototype", &[]);

@@ -1,0 +1,5 @@
+//! Math.
+
+use tierup_vm::Member;
+
+pub(crate) static GLOBALS: [Member; 0] = [];

@@ -1,0 +1,5 @@
+//! Promise.
+
+use tierup_vm::Member;
+
+pub(crate) static GLOBALS: [Member; 0] = [];

@@ -1,0 +1,5 @@
+//! Proxy.
+
+use tierup_vm::Member;
+
+pub(crate) static GLOBALS: [Member; 0] = [];

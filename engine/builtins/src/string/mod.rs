@@ -1,0 +1,6 @@
+//! `String`.
+
+use tierup_vm::{Intrinsic, Member};
+
+pub(crate) static GLOBALS: [Member; 0] = [];
+pub static PROTOTYPE: Intrinsic = Intrinsic::object("String.prototype", &[]);

@@ -1,0 +1,6 @@
+//! `Symbol`.
+
+use tierup_vm::{Intrinsic, Member};
+
+pub(crate) static GLOBALS: [Member; 0] = [];
+pub static PROTOTYPE: Intrinsic = Intrinsic::object("Symbol.prototype", &[]);
