@@ -42,6 +42,11 @@ impl Limit {
         &self.pending
     }
 
+    /// The pending [`Interrupt`]s, for code that serves only some of them.
+    pub fn flags(&self) -> &AtomicU32 {
+        &self.pending
+    }
+
     /// The poll: true if the stack is exhausted or an interrupt is pending.
     #[inline]
     pub fn is_reached(&self, stack_pointer: usize) -> bool {

@@ -1,1 +1,10 @@
-//! Lowering that both JavaScript compilers share, and the baseline compiler.
+//! What both JavaScript compilers share: how values, cells, frames and calls look in CLIF, and the Rust functions that
+//! compiled code calls.
+
+mod emit;
+mod helpers;
+mod types;
+
+pub use emit::{Emitter, Machine, entry_signature};
+pub use helpers::Helpers;
+pub use types::Type;

@@ -17,6 +17,8 @@
 //! Each call takes 1 from `Code::budget`, and each [`LOOP_BATCH`] turns of a loop take that many. When it is negative
 //! the VM asks [`Compilers`], which refills it.
 
+mod abi;
+
 use std::rc::Rc;
 
 use tierup_bytecode::BytecodeOffset;
