@@ -1,1 +1,27 @@
-//! A three-tier JavaScript and WebAssembly engine.
+//! A JavaScript and WebAssembly engine with three tiers.
+//!
+//! ```
+//! let mut engine = tierup::Engine::new(tierup::Options::default())?;
+//! let sum = engine.eval("[1, 2, 3].reduce((a, b) => a + b)")?;
+//! assert_eq!(engine.inspect(&sum)?, "6");
+//! # Ok::<(), tierup::Error>(())
+//! ```
+//!
+//! An [`Engine`] belongs to the thread that made it, and any number may run side by side. Most methods are on
+//! [`Context`], which an engine dereferences to.
+
+mod context;
+mod engine;
+mod error;
+mod handle;
+pub mod host;
+mod interrupt;
+mod source;
+
+pub use context::Context;
+pub use engine::{Engine, Options, UnhandledRejections};
+pub use error::{Error, Exception, Location};
+pub use handle::Handle;
+pub use interrupt::{Interrupter, Watchdog};
+pub use source::{Encoding, read_source};
+pub use tierup_backend::{Event, Events, Settings, Stats, Tier};

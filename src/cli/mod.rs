@@ -1,0 +1,71 @@
+//! The command line. Each subcommand is a file with an `Args` and its `run`.
+//!
+//! `run` gives the exit status. An error that it returns is a wrong call or an unusable input, and so status 2, unless
+//! it is an engine's error about the program that it ran.
+
+mod options;
+mod run;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use tierup::{Error, Settings};
+
+const EXAMPLES: &str = "\
+Examples:
+  tierup run app.js -- input.txt       Run a script with an argument
+  tierup run --tier baseline app.wasm  Run a WASI command without the optimizer
+  tierup bench                         Measure the built-in suite under each tier
+  tierup compare old.json new.json     Fail if a benchmark got slower";
+
+/// A three-tier JavaScript and WebAssembly engine, and the harness that measures it
+#[derive(Parser)]
+#[command(name = "tierup", version, after_help = EXAMPLES)]
+enum Command {
+    /// Run scripts, a CommonJS file, a module or a WebAssembly program
+    Run(run::Args),
+    /// List what --set can change, with the defaults
+    Settings,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Command::Run(args) => args.run(),
+            Command::Settings => print(Settings::default().listing().as_bytes()),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "tierup", &mut script);
+                print(&script)
+            }
+        }
+    }
+}
+
+fn print(text: &[u8]) -> anyhow::Result<ExitCode> {
+    std::io::stdout().write_all(text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn main() -> ExitCode {
+    Command::parse().run().unwrap_or_else(|error| report(&error))
+}
+
+/// Prints an error, and gives the exit status for it.
+fn report(error: &anyhow::Error) -> ExitCode {
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let (prefix, status) = match error.downcast_ref() {
+        Some(&Error::Exit(status)) => return ExitCode::from(status as u8),
+        Some(Error::Uncaught(_)) => ("", 1),
+        Some(Error::Timeout(_) | Error::OutOfMemory { .. } | Error::Interrupted) => ("error: ", 1),
+        _ => ("error: ", 2),
+    };
+    // There is nowhere left to report a failure of standard error.
+    let _ = writeln!(std::io::stderr(), "{prefix}{error:#}");
+    ExitCode::from(status)
+}

@@ -1,0 +1,96 @@
+//! The options of every command that runs code.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bytesize::ByteSize;
+use tierup::{Encoding, Engine, Events, Options, Settings, Tier, UnhandledRejections};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineArgs {
+    /// The highest tier allowed: interpreter, baseline or optimizing [default: optimizing]
+    #[arg(long)]
+    pub tier: Option<Tier>,
+    /// Use the highest allowed tier from each function's first call, to test the compilers
+    #[arg(long)]
+    pub eager: bool,
+    /// Give the same compile and deopt counts on every run
+    #[arg(long)]
+    pub deterministic: bool,
+    /// Change a threshold or a pass; `tierup settings` lists them
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Write the engine's counters to a file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Write a timeline to a file, in Chrome's trace format
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Let a WASI program see a folder
+    #[arg(long)]
+    pub dir: Vec<PathBuf>,
+    /// End the program if more than this is live, as in 256MiB [default: 4GiB]
+    #[arg(long, value_name = "SIZE")]
+    pub max_heap: Option<ByteSize>,
+    /// End the program after this long, as in 10s
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub timeout: Option<Duration>,
+    /// What a rejected promise with no handler does
+    #[arg(long, value_enum, default_value_t, value_name = "MODE")]
+    pub unhandled_rejections: UnhandledRejections,
+    /// The encoding of source files that are neither UTF-8 nor marked by a BOM
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<Encoding>,
+    /// Give scripts require, module, process and Buffer, as .cjs files have
+    #[arg(long)]
+    pub node: bool,
+}
+
+impl EngineArgs {
+    pub fn settings(&self) -> Result<Settings> {
+        let defaults = Settings::default();
+        let mut settings = Settings {
+            max_tier: self.tier.unwrap_or(defaults.max_tier),
+            eager: self.eager,
+            deterministic: self.deterministic,
+            timeline: self.trace.is_some(),
+            gc_max_bytes: self.max_heap.map_or(defaults.gc_max_bytes, |size| size.as_u64() as usize),
+            ..defaults
+        };
+        self.set.iter().try_for_each(|assignment| settings.apply(assignment)).context("--set")?;
+        Ok(settings)
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        Ok(Options {
+            settings: self.settings()?,
+            timeout: self.timeout,
+            unhandled_rejections: self.unhandled_rejections,
+            encoding: self.encoding.unwrap_or_default(),
+            node: self.node,
+            arguments: Vec::new(),
+        })
+    }
+
+    /// Starts an engine and runs `program` in it. `--stats` and `--trace` are written even if the program fails.
+    pub fn with_engine<T>(&self, arguments: Vec<String>, program: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        // The process is about to end, which frees the heap faster than dropping it does.
+        let mut engine = std::mem::ManuallyDrop::new(Engine::new(Options { arguments, ..self.options()? })?);
+        let result = program(&mut engine);
+        self.write_reports(engine.events())?;
+        result
+    }
+
+    /// Writes `--stats` and `--trace`.
+    pub fn write_reports(&self, events: &Events) -> Result<()> {
+        let write = |path: &Path, json: String| {
+            std::fs::write(path, json + "\n").with_context(|| format!("cannot write {}", path.display()))
+        };
+        if let Some(path) = &self.stats {
+            write(path, serde_json::to_string_pretty(&events.stats())?)?;
+        }
+        self.trace.iter().try_for_each(|path| write(path, events.chrome_trace().to_string()))
+    }
+}

@@ -1,0 +1,42 @@
+//! `tierup run`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::options::EngineArgs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scripts that share one global scope, or a .cjs, .mjs, .wasm or .wat file; - is standard input
+    #[arg(required_unless_present = "eval", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Run this text as a script, before any file
+    #[arg(short, long, value_name = "CODE", allow_hyphen_values = true)]
+    pub eval: Vec<String>,
+    /// Call a WebAssembly export with ARGS, and print its results
+    #[arg(long, value_name = "NAME")]
+    pub invoke: Option<String>,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<String>,
+    #[command(flatten)]
+    pub engine: EngineArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        anyhow::ensure!(self.invoke.is_none(), "--invoke needs a .wasm or .wat file");
+        self.engine.with_engine(self.arguments, |engine| {
+            for text in &self.eval {
+                engine.eval(text)?;
+            }
+            for file in &self.files {
+                engine.load(file)?;
+            }
+            engine.run_event_loop()?;
+            Ok(ExitCode::SUCCESS)
+        })
+    }
+}

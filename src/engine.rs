@@ -1,0 +1,65 @@
+//! Making an engine, and what can be chosen about it.
+
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use tierup_backend::{Backend, Settings};
+use tierup_vm::{OwnedVm, Vm};
+
+use crate::{Context, Encoding, Error, Watchdog, host};
+
+/// What happens when a rejected promise has no handler by the end of a task.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum UnhandledRejections {
+    /// The program ends as if it had thrown the reason
+    #[default]
+    Throw,
+    /// Nothing
+    None,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Tiers, thresholds and the heap's limit.
+    pub settings: Settings,
+    /// Ends whatever is running this long after the engine starts.
+    pub timeout: Option<Duration>,
+    pub unhandled_rejections: UnhandledRejections,
+    /// The encoding of source files that have no byte order mark.
+    pub encoding: Encoding,
+    /// Gives scripts `require`, `process` and `Buffer`.
+    pub node: bool,
+    /// What scripts see as `arguments`.
+    pub arguments: Vec<String>,
+}
+
+/// A heap, a realm with the host's globals, and an event loop. See [`Context`] for what it can do.
+pub struct Engine {
+    _watchdog: Option<Watchdog>,
+    vm: OwnedVm,
+}
+
+impl Engine {
+    pub fn new(options: Options) -> Result<Engine, Error> {
+        let backend = Backend::new(options.settings.clone());
+        let mut vm = Vm::start(backend, &tierup_builtins::LIBRARY).map_err(Error::Start)?;
+        let timeout = options.timeout;
+        host::start(&mut vm, options);
+        let watchdog = timeout.map(|limit| Context::of(&mut vm).interrupter().after(limit));
+        Ok(Engine { _watchdog: watchdog.transpose().map_err(Error::Start)?, vm })
+    }
+}
+
+impl Deref for Engine {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        Context::of_shared(&self.vm)
+    }
+}
+
+impl DerefMut for Engine {
+    fn deref_mut(&mut self) -> &mut Context {
+        Context::of(&mut self.vm)
+    }
+}

@@ -1,0 +1,137 @@
+//! Why a call into the engine failed, in a form that outlives the engine and reads well.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use tierup_bytecode::Source;
+use tierup_syntax::LineIndex;
+use tierup_vm::{StackTrace, Throw, Value, Vm};
+
+use crate::host::{self, Host};
+use crate::interrupt::Stop;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The program threw, or has a syntax error.
+    #[error("{0}")]
+    Uncaught(Box<Exception>),
+    #[error("the program ran past its time limit of {} (--timeout)", humantime::format_duration(*.0))]
+    Timeout(Duration),
+    #[error("the program's live data passed the heap limit of {} (--max-heap)", ByteSize(*limit as u64))]
+    OutOfMemory { limit: usize },
+    #[error("the program was interrupted")]
+    Interrupted,
+    /// The program called `quit` or `process.exit`.
+    #[error("the program exited with status {0}")]
+    Exit(i32),
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: std::io::Error },
+    #[error(
+        "{}: the byte at offset {offset} is not valid {encoding}; name the file's encoding with --encoding",
+        path.display()
+    )]
+    Encoding { path: PathBuf, encoding: &'static str, offset: usize },
+    /// A value does not fit the Rust type that was asked for, or the other way round.
+    #[error("cannot convert the value: {0}")]
+    Conversion(#[from] serde_json::Error),
+    #[error("cannot start the engine: {0}")]
+    Start(std::io::Error),
+}
+
+/// What a program threw.
+#[derive(Debug)]
+pub struct Exception {
+    /// The thrown value as `console.log` shows it. For an error, that is its stack.
+    pub text: String,
+    /// Where the error was made, or where the syntax is wrong.
+    pub location: Option<Location>,
+}
+
+/// A place in a source file. Lines and columns start at 1.
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// The source line, clipped if it is long, and under it a caret.
+    pub excerpt: String,
+}
+
+impl Error {
+    /// Takes the pending exception or termination. The engine can run again once no script is left on its stack.
+    pub(crate) fn take(vm: &mut Vm, throw: Throw) -> Error {
+        match vm.catch(throw) {
+            Ok(exception) => Error::uncaught(vm, exception),
+            Err(_) => Error::termination(vm),
+        }
+    }
+
+    fn uncaught(vm: &mut Vm, exception: Value) -> Error {
+        let location = locate(vm, exception);
+        let text = match host::inspect::inspect(vm, exception).map_err(|throw| vm.catch(throw)) {
+            Ok(text) => text,
+            Err(Ok(_)) => exception.to_string(),
+            Err(Err(_)) => return Error::termination(vm),
+        };
+        Error::Uncaught(Box::new(Exception { text, location }))
+    }
+
+    fn termination(vm: &mut Vm) -> Error {
+        let interrupter = Host::of(vm).interrupter();
+        let error = match interrupter.reason() {
+            Some(Stop::Exit(status)) => Error::Exit(status),
+            Some(Stop::Timeout(limit)) => Error::Timeout(limit),
+            _ if vm.is_out_of_memory() => Error::OutOfMemory { limit: vm.backend.settings().gc_max_bytes },
+            _ => Error::Interrupted,
+        };
+        if vm.frames().next().is_none() {
+            interrupter.reset();
+            vm.resume_after_termination();
+        }
+        error
+    }
+}
+
+fn locate(vm: &mut Vm, exception: Value) -> Option<Location> {
+    let error = exception.as_object()?;
+    host::script::syntax_error_location(vm, error).or_else(|| {
+        let mut frames = StackTrace::of(error)?.frames().map(|(frame, _)| frame);
+        let frame = frames.find(|frame| !frame.code.info.source.name.starts_with(host::INTERNAL_PREFIX))?;
+        Some(Location::new(&frame.code.info.source, frame.position()))
+    })
+}
+
+impl Location {
+    /// The most UTF-16 units of a line that are shown on either side of the column.
+    const CONTEXT: usize = 80;
+
+    pub(crate) fn new(source: &Source, offset: u32) -> Location {
+        let lines = LineIndex::new(&source.text);
+        let place = lines.locate(&source.text, offset);
+        let column = place.column as usize - 1;
+        let start = column.saturating_sub(Self::CONTEXT);
+        let mut units = lines.line(&source.text, place.line).utf16().skip(start);
+        let mut take = |count| {
+            let text = String::from_utf16_lossy(&units.by_ref().take(count).collect::<Vec<_>>());
+            text.replace(|character: char| character.is_control() && character != '\t', "\u{FFFD}")
+        };
+        let before = format!("{}{}", if start > 0 { "…" } else { "" }, take(column - start));
+        let after = take(Self::CONTEXT);
+        let clipped = if take(1).is_empty() { "" } else { "…" };
+        let indent = before.replace(|character| character != '\t', " ");
+        let excerpt = format!("{before}{after}{clipped}\n{indent}^");
+        Location { file: source.name.to_string(), line: place.line, column: place.column, excerpt }
+    }
+}
+
+impl fmt::Display for Exception {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Location { file, line, column, excerpt }) = &self.location {
+            writeln!(f, "{file}:{line}:{column}\n{excerpt}")?;
+        }
+        write!(f, "Uncaught {}", self.text)
+    }
+}

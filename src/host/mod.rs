@@ -1,0 +1,75 @@
+//! What scripts get beyond the language: the shell's globals, the event loop and modules.
+//!
+//! Like the standard library, these are static tables that cost nothing until a script touches them.
+
+mod console;
+pub mod event_loop;
+pub mod inspect;
+pub mod script;
+mod shell;
+
+use std::cell::OnceCell;
+use std::rc::{Rc, Weak};
+
+use tierup_heap::Roots;
+use tierup_vm::{Gc, JsResult, JsString, Realm, Value, Vm, trace_fields};
+
+use crate::handle::HandleTable;
+use crate::{Interrupter, Options};
+
+/// How the names of the host's own JavaScript sources start.
+pub(crate) const INTERNAL_PREFIX: &str = "tierup:";
+
+/// The host's state in one engine.
+#[derive(Default)]
+pub(crate) struct Host {
+    pub options: Options,
+    pub handles: Rc<HandleTable>,
+    interrupter: OnceCell<Interrupter>,
+}
+trace_fields!(Host {});
+
+impl Host {
+    pub fn of(vm: &Vm) -> Gc<Host> {
+        vm.state()
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        self.interrupter.get().expect("the host is started").clone()
+    }
+}
+
+pub(crate) fn start(vm: &mut Vm, options: Options) {
+    let host = Host::of(vm);
+    host.edit().options = options;
+    host.interrupter.get_or_init(|| Interrupter::new(vm.backend.clone()));
+    vm.heap.add_roots(Rc::downgrade(&host.handles) as Weak<dyn Roots>);
+    install_globals(vm);
+}
+
+fn install_globals(vm: &mut Vm) {
+    let global = vm.global();
+    for members in [&shell::GLOBALS[..], &console::GLOBALS] {
+        vm.install(global, members);
+    }
+}
+
+/// Another realm, with the host's globals.
+pub fn new_realm(vm: &mut Vm) -> Realm {
+    let realm = vm.new_realm();
+    vm.in_realm(realm, install_globals);
+    realm
+}
+
+/// A value converted to a string, with lone surrogates replaced.
+pub fn to_text(vm: &mut Vm, value: Value) -> JsResult<String> {
+    Ok(value.to_js_string(vm)?.to_string())
+}
+
+/// A string value, or the error for one that is too long.
+pub fn from_text(vm: &mut Vm, text: &str) -> JsResult<Value> {
+    match text.len() > JsString::MAX_LENGTH {
+        true => Err(vm.string_too_long()),
+        false => Ok(JsString::from_str(vm, text).into()),
+    }
+}
