@@ -157,6 +157,7 @@ pub struct Mean {
 pub struct Summary {
     /// Speedups are over the first.
     pub configs: Vec<Config>,
+    /// Sorted by id.
     pub rows: Vec<Row>,
 }
 
@@ -190,6 +191,10 @@ impl Summary {
         };
         let rows = benchmarks.into_par_iter().map(row).collect();
         Self { configs, rows }
+    }
+
+    pub fn row(&self, id: &BenchmarkId) -> Option<&Row> {
+        self.rows.binary_search_by(|row| row.id.cmp(id)).ok().map(|at| &self.rows[at])
     }
 
     pub fn column(&self, config: &str) -> Option<usize> {

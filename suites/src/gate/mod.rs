@@ -101,18 +101,14 @@ struct Sides<'a> {
 
 /// Compares each configuration with itself in two sets of results, or only those in `only`.
 pub fn between(old: &Summary, new: &Summary, only: &[String], rules: &Rules) -> Result<Comparison> {
-    let index = |summary: &'_ Summary| -> BTreeMap<BenchmarkId, usize> {
-        summary.rows.iter().enumerate().map(|(at, row)| (row.id.clone(), at)).collect()
-    };
-    let (old_rows, new_rows) = (index(old), index(new));
     let dropped = old.configs.iter().filter(|config| new.column(&config.name).is_none());
     let configs: Vec<&Config> = new.configs.iter().chain(dropped).collect();
     for name in only {
         column_of(configs.iter().copied(), name)?;
     }
     let mut sides = Vec::new();
-    for id in old_rows.keys().chain(new_rows.keys()).collect::<BTreeSet<_>>() {
-        let (old_row, new_row) = (old_rows.get(id).map(|&at| &old.rows[at]), new_rows.get(id).map(|&at| &new.rows[at]));
+    for id in old.rows.iter().chain(&new.rows).map(|row| &row.id).collect::<BTreeSet<_>>() {
+        let (old_row, new_row) = (old.row(id), new.row(id));
         if let (Some(Row { machine: Some(a), .. }), Some(Row { machine: Some(b), .. })) = (old_row, new_row)
             && a != b
             && rules.metric != Some(Metric::Counts)
