@@ -3,8 +3,12 @@
 //! `run` gives the exit status. An error that it returns is a wrong call or an unusable input, and so status 2, unless
 //! it is an engine's error about the program that it ran.
 
+mod bench;
+mod compare;
 mod options;
+mod report;
 mod run;
+mod worker;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -25,6 +29,14 @@ Examples:
 enum Command {
     /// Run scripts, a CommonJS file, a module or a WebAssembly program
     Run(run::Args),
+    /// Measure benchmarks under each tier, and write a report
+    Bench(bench::Args),
+    /// Give a verdict on each benchmark of two results, and fail if one got slower
+    Compare(compare::Args),
+    /// Merge results and draw the report again
+    Report(report::Args),
+    #[command(hide = true)]
+    Worker(worker::Args),
     /// List what --set can change, with the defaults
     Settings,
     /// Print a shell's completion script
@@ -35,6 +47,10 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Command::Run(args) => args.run(),
+            Command::Bench(args) => args.run(),
+            Command::Compare(args) => args.run(),
+            Command::Report(args) => args.run(),
+            Command::Worker(args) => args.run(),
             Command::Settings => print(Settings::default().listing().as_bytes()),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -102,7 +102,7 @@ impl Form {
         let imports = |from: &str| types.core_imports().into_iter().flatten().any(|(module, ..)| module == from);
         let export = |name: &str| types.core_exports()?.find(|export| export.0 == name).map(|export| export.1);
         match (export("run"), export("_start")) {
-            (Some(EntityType::Func(run)), _) => {
+            (Some(EntityType::Func(run) | EntityType::FuncExact(run)), _) => {
                 let signature = types[run].unwrap_func();
                 ensure!(signature.params().is_empty(), "its export `run` must take no arguments");
                 Ok(Self::WasmExport { wasi: imports("wasi_snapshot_preview1"), results: signature.results().to_vec() })

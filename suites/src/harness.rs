@@ -68,6 +68,7 @@ pub fn measure(benchmarks: &[Benchmark], mut configs: Vec<Config>, options: &Opt
     for (config, program) in configs.iter_mut().zip(&programs) {
         config.version = version(config.engine, program);
     }
+    crate::catalog::install(benchmarks)?;
     let trial = |benchmark| Trial::new(benchmark, configs.iter().zip(&programs), options.project);
     let mut trials: Vec<Trial> = benchmarks.iter().map(trial).filter(|trial| !trial.entries.is_empty()).collect();
     ensure!(

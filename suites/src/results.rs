@@ -260,3 +260,19 @@ pub struct Event {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub what: String,
 }
+
+/// Keeps an even spread of each kind of event, which bounds the size of a run. Its stats count them all.
+pub fn thin(events: impl Iterator<Item = Event>) -> Vec<Event> {
+    const MOST_OF_A_KIND: usize = 40;
+    let mut kinds: BTreeMap<_, Vec<Event>> = BTreeMap::new();
+    for event in events {
+        kinds.entry(event.kind).or_default().push(event);
+    }
+    let spread = |events: Vec<Event>| {
+        let step = events.len().div_ceil(MOST_OF_A_KIND);
+        events.into_iter().step_by(step)
+    };
+    let mut kept: Vec<Event> = kinds.into_values().flat_map(spread).collect();
+    kept.sort_by_key(|event| event.at_ns);
+    kept
+}

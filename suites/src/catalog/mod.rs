@@ -11,6 +11,8 @@ use std::str::FromStr;
 use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
+pub(crate) use npm::install_for as install;
+
 use crate::benchmark::Benchmark;
 use crate::config::Project;
 use crate::results::BenchmarkId;
@@ -45,11 +47,6 @@ pub fn find(targets: &[String], project: &Project, scratch: &Path) -> Result<Vec
         bail!("{first} and {second} would both be called {}; name a folder that holds both, or rename one", a.id);
     }
     Ok(found)
-}
-
-/// Installs the packages that these benchmarks come from, if they are not in the cache yet.
-pub fn install(benchmarks: &[Benchmark]) -> Result<()> {
-    npm::install_for(benchmarks)
 }
 
 /// A filter may match the name alone, or `suite/name.language`.

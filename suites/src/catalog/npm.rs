@@ -80,6 +80,7 @@ fn cache(packages: &[&str]) -> Result<PathBuf> {
     Ok(cache.join("tierup").join(format!("npm-{}", Digest::EMPTY.add(packages.join(" ").as_bytes()).hex())))
 }
 
+/// Installs the packages that these benchmarks come from, if they are not in the cache yet.
 pub fn install_for(benchmarks: &[Benchmark]) -> Result<()> {
     for (suite, packages) in [("octane", OCTANE_PACKAGES), ("libraries", LIBRARY_PACKAGES)] {
         if benchmarks.iter().any(|benchmark| benchmark.id.suite == suite && !benchmark.files[0].exists()) {

@@ -1,6 +1,5 @@
 //! Reads a run's status, times and result from what its process did.
 
-use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
@@ -16,7 +15,6 @@ use crate::text::one_line;
 
 /// How a Rust program exits after a panic.
 const PANIC_STATUS: i32 = 101;
-const MAX_EVENTS_OF_A_KIND: usize = 40;
 
 pub fn fill(run: &mut Run, outcome: Outcome, pair: &Pair, timeout: Duration) {
     let Outcome { ending, elapsed, peak_bytes, mut said } = outcome;
@@ -37,7 +35,8 @@ pub fn fill(run: &mut Run, outcome: Outcome, pair: &Pair, timeout: Duration) {
             }
             Record::Engine { stats, events, peak_bytes } => {
                 (run.stats, run.peak_bytes) = (stats, peak_bytes);
-                run.events = thin(events, (origin_ms * 1e6) as i64);
+                let shift = |event: Event| Event { at_ns: event.at_ns - (origin_ms * 1e6) as i64, ..event };
+                run.events = events.into_iter().map(shift).collect();
             }
         }
     }
@@ -126,19 +125,4 @@ fn wasm_values(types: &[ValType], text: &str) -> Option<String> {
     };
     let values: Vec<String> = types.iter().zip(words).filter_map(value).collect();
     (!values.is_empty()).then(|| values.join(","))
-}
-
-/// Keeps an even spread of each kind of event, with times from the first iteration. The stats count them all.
-fn thin(events: Vec<Event>, origin_ns: i64) -> Vec<Event> {
-    let mut kinds: BTreeMap<_, Vec<Event>> = BTreeMap::new();
-    for event in events {
-        kinds.entry(event.kind).or_default().push(Event { at_ns: event.at_ns - origin_ns, ..event });
-    }
-    let spread = |events: Vec<Event>| {
-        let step = events.len().div_ceil(MAX_EVENTS_OF_A_KIND);
-        events.into_iter().step_by(step)
-    };
-    let mut kept: Vec<Event> = kinds.into_values().flat_map(spread).collect();
-    kept.sort_by_key(|event| event.at_ns);
-    kept
 }
