@@ -38,7 +38,7 @@ impl Flags {
         Ok(flags)
     }
 
-    pub(crate) fn from_letter(unit: u16) -> Option<Flags> {
+    pub fn from_letter(unit: u16) -> Option<Flags> {
         LETTERS.iter().position(|&letter| u16::from(letter) == unit).map(|bit| Flags::from_bits_retain(1 << bit))
     }
 

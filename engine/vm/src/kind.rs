@@ -46,7 +46,7 @@ kinds! {
     SymbolObject, 1;
     BigIntObject, 1;
     Date, 2;
-    RegExp, 3;
+    RegExp, 2;
     Map, 3;
     Set, 3;
     WeakMap, 1;

@@ -273,7 +273,7 @@ fn materialize(vm: &mut Vm, constant: &Constant) -> JsResult<Value> {
             values.into_store().into()
         }
         Constant::RegExp { pattern, flags } => {
-            Store::with_values(vm, &[vm.intern(pattern.into()).into(), vm.intern(flags.into()).into()], 0).into()
+            Store::with_values(vm, &[vm.intern(pattern.into()).into(), vm.intern(flags.into()).into()], 3).into()
         }
     })
 }

@@ -247,8 +247,7 @@ pub fn clone_array(vm: &mut Vm, elements: Store) -> Object {
 
 /// `NewRegExp`, given the instruction's constant.
 pub fn new_regexp(vm: &mut Vm, literal: Store) -> JsResult<Object> {
-    let (pattern, flags) = (literal.get(0).to_js_string(vm)?, literal.get(1).to_js_string(vm)?);
-    (vm.library.new_regexp)(vm, pattern, flags)
+    (vm.library.new_regexp)(vm, literal)
 }
 
 /// `CallSpread`

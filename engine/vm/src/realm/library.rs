@@ -1,6 +1,6 @@
 //! What the VM needs from the standard library, which is a crate above it.
 
-use crate::{Intrinsic, JsResult, JsString, Member, Object, Vm};
+use crate::{Intrinsic, JsResult, Member, Object, Store, Vm};
 
 pub struct Library {
     /// The tables of properties that every global object has.
@@ -26,6 +26,6 @@ pub struct Library {
     pub error_constructor: &'static Intrinsic,
     /// The prototype for each `ErrorKind`, in order.
     pub error_prototypes: [&'static Intrinsic; 7],
-    /// Makes a regular expression from a literal's pattern and flags, which are atoms.
-    pub new_regexp: fn(&mut Vm, JsString, JsString) -> JsResult<Object>,
+    /// Makes a regular expression from a literal's pattern and flags. The third value is the library's to use.
+    pub new_regexp: fn(&mut Vm, Store) -> JsResult<Object>,
 }

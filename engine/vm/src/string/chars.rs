@@ -1,5 +1,6 @@
 //! A borrowed run of code units, in either representation.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::Hasher;
@@ -53,6 +54,24 @@ impl<'a> Chars<'a> {
         bytes.iter().map(|&byte| u16::from(byte)).chain(units.iter().copied())
     }
 
+    /// The units as they lie in memory.
+    #[inline]
+    pub fn bytes(self) -> &'a [u8] {
+        match self {
+            Chars::Latin1(bytes) => bytes,
+            // SAFETY: the same memory, and any byte is a valid `u8`.
+            Chars::Utf16(units) => unsafe { std::slice::from_raw_parts(units.as_ptr().cast(), 2 * units.len()) },
+        }
+    }
+
+    pub fn to_utf16(self) -> Cow<'a, [u16]> {
+        match self {
+            Chars::Latin1(bytes) => bytes.iter().map(|&byte| u16::from(byte)).collect(),
+            Chars::Utf16(units) => units.into(),
+        }
+    }
+
+    #[inline]
     pub fn fits_latin1(self) -> bool {
         match self {
             Chars::Latin1(_) => true,

@@ -20,7 +20,7 @@ pub use builder::StringBuilder;
 pub use chars::Chars;
 
 use crate::value::cell_wrapper;
-use crate::{Kind, ShapeId, Vm};
+use crate::{JsResult, Kind, ShapeId, Vm, key};
 
 #[repr(C)]
 struct Layout {
@@ -87,8 +87,49 @@ impl JsString {
     pub fn new(vm: &Vm, chars: Chars<'_>) -> JsString {
         match chars.get(0) {
             Some(unit) if chars.len() == 1 && unit < 256 => JsString::from_unit(vm, unit),
+            None => JsString::empty(vm),
             _ => JsString::copy(vm, chars),
         }
+    }
+
+    /// Like [`JsString::new`], for units that may be too many.
+    pub fn checked(vm: &mut Vm, chars: Chars<'_>) -> JsResult<JsString> {
+        if chars.len() > JsString::MAX_LENGTH { Err(vm.string_too_long()) } else { Ok(JsString::new(vm, chars)) }
+    }
+
+    #[inline]
+    pub fn empty(vm: &Vm) -> JsString {
+        key!(vm, "").as_string().expect("the key is a name")
+    }
+
+    /// A string whose units `fill` writes. The caller keeps within [`JsString::MAX_LENGTH`].
+    #[inline]
+    pub fn from_latin1_with(vm: &Vm, length: usize, fill: impl FnOnce(&mut [u8])) -> JsString {
+        let (string, data) = JsString::allocate(vm, length, false);
+        // SAFETY: the string is fresh, and has this many zeroed bytes.
+        fill(unsafe { std::slice::from_raw_parts_mut(data, length) });
+        string
+    }
+
+    /// This string over and over, cut to `length` units. An empty string stays empty.
+    pub fn cycle(self, vm: &mut Vm, length: usize) -> JsResult<JsString> {
+        if length <= self.len() || self.is_empty() {
+            return Ok(self.substring(vm, 0..length.min(self.len())));
+        }
+        if length > JsString::MAX_LENGTH {
+            return Err(vm.string_too_long());
+        }
+        let unit = self.chars().bytes();
+        let (string, data) = JsString::allocate(vm, length, self.is_wide());
+        // SAFETY: the string is fresh, and has this many zeroed bytes.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(data, length << u8::from(self.is_wide())) };
+        bytes[..unit.len()].copy_from_slice(unit);
+        let mut filled = unit.len();
+        while filled < bytes.len() {
+            bytes.copy_within(..filled.min(bytes.len() - filled), filled);
+            filled *= 2;
+        }
+        Ok(string)
     }
 
     fn copy(vm: &Vm, chars: Chars<'_>) -> JsString {

@@ -1,0 +1,153 @@
+//! Running a pattern: the realm's matcher, the record of its last match, and `exec` and `test`.
+
+use std::ops::Range;
+
+use tierup_regexp::{Captures, Flags, MatchError, Matcher};
+use tierup_vm::{
+    Call, Chars, Gc, JsResult, JsString, Object, PerRealm, Shape, Value, Vm, keep_alive, key, trace_fields,
+};
+
+use super::{LAST_INDEX, PROTOTYPE, Pattern, Plain, incompatible, instance_shape, result, this_object};
+
+pub struct State {
+    matcher: Matcher,
+    pub instance_shape: Shape,
+    /// `RegExp.input`.
+    pub input: JsString,
+    /// The subject of the last match that succeeded, and its groups.
+    pub subject: JsString,
+    captures: Vec<u32>,
+}
+trace_fields!(State { instance_shape, input, subject });
+
+static STATE: PerRealm = PerRealm::new(|vm| {
+    let (prototype, empty) = (vm.intrinsic(&PROTOTYPE), JsString::empty(vm));
+    let (matcher, instance_shape) = (Matcher::new(&vm.backend), instance_shape(vm, prototype));
+    Gc::new(&vm.heap, State { matcher, instance_shape, input: empty, subject: empty, captures: vec![0, 0] }).into()
+});
+
+impl State {
+    #[inline(always)]
+    pub fn of(vm: &mut Vm) -> Gc<State> {
+        vm.per_realm(&STATE).as_gc().expect("the definition makes a state")
+    }
+
+    /// The groups of the last match. They must be read before any more of the program runs.
+    #[inline(always)]
+    pub fn captures(&self) -> Captures<'_> {
+        Captures(&self.captures)
+    }
+}
+
+/// A pattern and a subject.
+#[derive(Clone, Copy)]
+pub struct Search {
+    pub state: Gc<State>,
+    pub pattern: Gc<Pattern>,
+    pub subject: JsString,
+}
+
+impl Search {
+    /// Finds the first match from `start` on, and makes it the realm's last match.
+    pub fn find(&self, vm: &mut Vm, start: usize) -> JsResult<Option<Range<usize>>> {
+        let chars = self.subject.chars();
+        let state = &mut *self.state.edit();
+        let found = match chars {
+            Chars::Latin1(text) => state.matcher.search(&self.pattern.regex, text, start),
+            Chars::Utf16(text) => state.matcher.search(&self.pattern.regex, text, start),
+        };
+        keep_alive(self.pattern);
+        match found {
+            Ok(Some(captures)) => {
+                (state.input, state.subject) = (self.subject, self.subject);
+                state.captures.clear();
+                state.captures.extend_from_slice(captures.0);
+                Ok(Some(captures.whole()))
+            }
+            Ok(None) => Ok(None),
+            Err(MatchError::Terminated) => Err(vm.terminate()),
+            Err(error @ MatchError::StackFull) => Err(vm.range_error(error.to_string())),
+        }
+    }
+
+    /// Calls `visit` for each match in turn, as a global pattern finds them.
+    #[inline(always)]
+    pub fn for_each(&self, vm: &mut Vm, mut visit: impl FnMut(&mut Vm, Range<usize>) -> JsResult<()>) -> JsResult<()> {
+        let mut at = 0;
+        while let Some(matched) = self.find(vm, at)? {
+            at = if matched.is_empty() {
+                super::advance(self.subject, matched.end, self.pattern.flags())
+            } else {
+                matched.end
+            };
+            visit(vm, matched)?;
+            vm.check_stack()?;
+        }
+        Ok(())
+    }
+
+    /// <https://tc39.es/ecma262/#sec-regexpbuiltinexec>, from the use of `lastIndex` to its update.
+    #[inline(always)]
+    pub fn resume(&self, vm: &mut Vm, object: Object, last_index: usize) -> JsResult<bool> {
+        if !self.pattern.flags().intersects(Flags::GLOBAL | Flags::STICKY) {
+            return Ok(self.find(vm, 0)?.is_some());
+        }
+        let found = self.find(vm, last_index)?;
+        let end = found.as_ref().map_or(0, |matched| matched.end);
+        if object.shape() == self.state.instance_shape {
+            object.set_slot(LAST_INDEX, end.into());
+        } else {
+            object.set(vm, key!(vm, "lastIndex"), end)?;
+        }
+        Ok(found.is_some())
+    }
+
+    /// What `exec` gives after a search.
+    #[inline]
+    pub fn result(&self, vm: &mut Vm, found: bool) -> Value {
+        if found { result::match_array(vm, self).into() } else { Value::NULL }
+    }
+}
+
+/// <https://tc39.es/ecma262/#sec-regexpbuiltinexec>, for an object that has a pattern.
+#[inline]
+fn builtin_exec(vm: &mut Vm, object: Object, subject: JsString) -> JsResult<Value> {
+    let last_index = object.slot(LAST_INDEX).to_length(vm)? as usize;
+    // The conversion may have called `compile`.
+    let pattern = Pattern::of(object.into()).expect("the caller has checked");
+    let search = Search { state: State::of(vm), pattern, subject };
+    let found = search.resume(vm, object, last_index)?;
+    Ok(search.result(vm, found))
+}
+
+/// <https://tc39.es/ecma262/#sec-regexpexec>
+pub fn observable_exec(vm: &mut Vm, object: Object, subject: JsString) -> JsResult<Option<Object>> {
+    vm.check_stack()?;
+    let exec = object.get(vm, key!(vm, "exec"))?;
+    let result = if exec.is_callable() {
+        vm.call(exec, object.into(), &[subject.into()])?
+    } else if Pattern::of(object.into()).is_some() {
+        builtin_exec(vm, object, subject)?
+    } else {
+        return Err(vm.type_error(format!("{} is not a RegExp and has no exec method", Value::from(object))));
+    };
+    if result.is_null() || result.is_object() {
+        return Ok(result.as_object());
+    }
+    Err(vm.type_error(format!("exec must return an object or null, not {result}")))
+}
+
+pub fn exec(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let object = call.this.as_kind(tierup_vm::Kind::RegExp).ok_or_else(|| incompatible(vm, call))?;
+    let subject = call.arg(0).to_js_string(vm)?;
+    builtin_exec(vm, object, subject)
+}
+
+pub fn test(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let (object, subject) = (this_object(vm, call)?, call.arg(0).to_js_string(vm)?);
+    Ok(match Plain::new(vm, object, subject) {
+        Some(plain) => plain.exec(vm)?,
+        None => observable_exec(vm, object, subject)?.is_some(),
+    }
+    .into())
+}

@@ -1,0 +1,131 @@
+//! `RegExp.prototype[Symbol.replace]`.
+
+use smallvec::SmallVec;
+use tierup_regexp::{Captures, Flags};
+use tierup_vm::{Chars, JsResult, JsString, List, Object, PropertyKey, Value, Vm, key};
+
+use super::exec::{Search, observable_exec};
+use super::matching::step_past;
+use super::result::{chosen_group, group_text, named_groups};
+use super::{Plain, read_flags};
+use crate::string::substitution::{Group, Replacement, Splicer, Template};
+
+pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> {
+    let replacement = Replacement::new(vm, replacement)?;
+    let Search { state, pattern, subject } = plain.search;
+    // All matches are found before any function is called, since it could search again.
+    let mut edges = SmallVec::<[u32; 64]>::new();
+    if plain.rewind_if_global() {
+        plain.search.for_each(vm, |_, _| {
+            edges.extend_from_slice(state.captures().0);
+            Ok(())
+        })?;
+    } else if plain.exec(vm)? {
+        edges.extend_from_slice(state.captures().0);
+    }
+    if edges.is_empty() {
+        return Ok(subject.into());
+    }
+    let (count, names) = (pattern.regex.group_count(), pattern.regex.names());
+    let matches = edges.chunks_exact(2 * count).map(Captures);
+    let mut splicer = Splicer::new(subject);
+    match replacement {
+        Replacement::Function(function) => {
+            let mut args = List::with_capacity(vm, count + 3);
+            for captures in matches {
+                args.truncate(0);
+                (0..count).for_each(|group| args.push(vm, group_text(vm, subject, captures.group(group))));
+                let groups = named_groups(vm, &pattern, captures, &args);
+                push_context(vm, &mut args, captures.whole().start, subject, groups);
+                splicer.call(vm, captures.whole(), function, &args)?;
+            }
+        }
+        Replacement::Template(template) => {
+            let (template, text) = (Template::new(template, count, !names.is_empty()), subject.chars());
+            for captures in matches {
+                splicer.expand(captures.whole(), &template, |group| {
+                    let number = match group {
+                        Group::Number(number) => Some(number),
+                        Group::Name(wanted) => names
+                            .iter()
+                            .find(|name| Chars::Utf16(&name.name) == wanted)
+                            .map(|name| chosen_group(name, captures)),
+                    };
+                    Ok(number.and_then(|number| captures.group(number)).map(|range| text.slice(range)))
+                })?;
+            }
+        }
+    }
+    tierup_vm::keep_alive(pattern);
+    splicer.finish(vm)
+}
+
+/// The arguments that a replacement function gets after the groups.
+#[inline]
+fn push_context(vm: &Vm, args: &mut List, position: usize, subject: JsString, groups: Value) {
+    args.push(vm, position);
+    args.push(vm, subject);
+    if !groups.is_undefined() {
+        args.push(vm, groups);
+    }
+}
+
+/// <https://tc39.es/ecma262/#sec-regexp.prototype-%symbol.replace%>
+pub fn observably(vm: &mut Vm, object: Object, subject: JsString, replacement: Value) -> JsResult<Value> {
+    let replacement = Replacement::new(vm, replacement)?;
+    let flags = read_flags(vm, object, false)?;
+    if flags.contains(Flags::GLOBAL) {
+        object.set(vm, key!(vm, "lastIndex"), 0)?;
+    }
+    let mut results = List::new();
+    while let Some(result) = observable_exec(vm, object, subject)? {
+        results.push(vm, result);
+        if !flags.contains(Flags::GLOBAL) {
+            break;
+        }
+        step_past(vm, object, result, subject, flags)?;
+    }
+    let mut splicer = Splicer::new(subject);
+    for result in results.iter().filter_map(|result| result.as_object()) {
+        replace_result(vm, &mut splicer, result, subject, replacement)?;
+    }
+    splicer.finish(vm)
+}
+
+fn replace_result(
+    vm: &mut Vm,
+    splicer: &mut Splicer,
+    result: Object,
+    subject: JsString,
+    replacement: Replacement,
+) -> JsResult<()> {
+    let count = result.length_of_array_like(vm)?;
+    if count > Vm::MAX_ARGUMENTS as u64 {
+        return Err(vm.range_error("The result of exec has too many captures"));
+    }
+    let text = result.get_index(vm, 0)?.to_js_string(vm)?;
+    let position = subject.len().min(result.get(vm, key!(vm, "index"))?.to_integer_or_infinity(vm)? as usize);
+    let matched = position..position + text.len();
+    let mut captures = List::from_slice(vm, &[text.into()]);
+    for group in 1..count {
+        let capture = result.get_index(vm, group)?;
+        let capture = if capture.is_undefined() { capture } else { capture.to_js_string(vm)?.into() };
+        captures.push(vm, capture);
+    }
+    let groups = result.get(vm, key!(vm, "groups"))?;
+    let template = match replacement {
+        Replacement::Template(template) => Template::new(template, captures.len(), !groups.is_undefined()),
+        Replacement::Function(function) => {
+            push_context(vm, &mut captures, position, subject, groups);
+            return splicer.call(vm, matched, function, &captures);
+        }
+    };
+    let groups = if groups.is_undefined() { groups } else { groups.to_object(vm)?.into() };
+    splicer.expand(matched, &template, |group| {
+        let capture = match group {
+            Group::Number(number) => captures[number],
+            Group::Name(name) => groups.get(vm, PropertyKey::from_chars(vm, name))?,
+        };
+        (!capture.is_undefined()).then(|| Ok(capture.to_js_string(vm)?.chars())).transpose()
+    })
+}
