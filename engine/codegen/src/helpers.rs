@@ -12,5 +12,6 @@ helper_table! {
     fn allocate(vm: &mut Vm, size: usize) -> Value { vm.heap.allocate(Store::header(0), size).into() }
     fn remember(cell: Value, slot: usize) { cell.as_cell().into_iter().for_each(|cell| remember_slot(cell, slot)) }
     fn serve_limit(vm: &mut Vm) -> Value { Value::from_result(vm.serve_limit().map(|()| Value::UNDEFINED)) }
+    fn float_remainder(lhs: f64, rhs: f64) -> f64 { tierup_vm::ops::remainder(lhs, rhs) }
     fn to_boolean(value: Value) -> bool { value.to_boolean() }
 }

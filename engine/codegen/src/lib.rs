@@ -1,6 +1,7 @@
 //! What both JavaScript compilers share: how values, cells, frames and calls look in CLIF, and the Rust functions that
-//! compiled code calls.
+//! compiled code calls. The baseline compiler, which needs little else, is here too.
 
+pub mod baseline;
 mod emit;
 mod helpers;
 mod types;

@@ -60,6 +60,20 @@ impl Frame {
         unsafe { *Frame::registers(frame).cast() }
     }
 
+    /// # Safety
+    /// `frame` is a live frame on the VM stack.
+    pub unsafe fn site(frame: *mut Frame) -> *mut Op {
+        // SAFETY: the caller's promise.
+        unsafe { (*frame).site }
+    }
+
+    /// # Safety
+    /// `frame` is a live frame on the VM stack, and `op` is an instruction of its function.
+    pub unsafe fn set_site(frame: *mut Frame, op: *mut Op) {
+        // SAFETY: the caller's promise.
+        unsafe { (*frame).site = op }
+    }
+
     /// All the arguments of a call.
     ///
     /// # Safety
@@ -74,6 +88,14 @@ impl Frame {
 }
 
 impl Vm {
+    /// Runs code that pops the top frame, and puts the frame back.
+    pub fn keeping_frame(&mut self, run: impl FnOnce() -> Value) -> Value {
+        let top = (self.frame, self.stack_top);
+        let result = run();
+        (self.frame, self.stack_top) = top;
+        result
+    }
+
     /// The JavaScript functions that are running, innermost first, inlined ones included.
     pub fn frames(&self) -> impl Iterator<Item = FrameInfo> + use<> {
         let (mut next, mut inlined) = (self.frame, std::ptr::null::<OptimizedSite>());

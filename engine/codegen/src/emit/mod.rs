@@ -4,6 +4,7 @@
 
 mod calls;
 mod memory;
+mod typed;
 mod values;
 
 use cranelift_codegen::ir::{self, Block, BlockArg, InstBuilder, MemFlagsData, Value, types};

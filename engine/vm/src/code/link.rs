@@ -98,7 +98,13 @@ impl Op {
         unsafe { &mut *((op as usize + (*op).site as usize) as *mut T) }
     }
 
-    /// What an arithmetic, comparing, converting or iterating instruction has met. Nothing, if it has not run.
+    /// The bytes from this instruction to its cache, if it has one.
+    pub fn cache_distance(&self) -> u32 {
+        self.site
+    }
+
+    /// What an arithmetic, comparing, converting or iterating instruction has met. Nothing, if it has not run. A
+    /// test of truth leaves booleans out.
     pub fn seen(&self) -> Seen {
         Seen::from_bits_retain(self.site)
     }

@@ -3,13 +3,13 @@
 //! Its only state is the engine, the frame and the program counter, so that all three stay in machine registers. A
 //! fast path never throws and never calls the program; whatever might leaves through `slow!`.
 
-use tierup_bytecode::{BinaryOp, Comparison, Instruction, Jump, Register};
+use tierup_bytecode::{BinaryOp, Comparison, Instruction, Register};
 use tierup_heap::CellPtr;
 
-use super::{frames, generic};
+use super::generic;
+use super::transfers::{call_slowly, poll_loop, pop, unwind};
 use crate::cache::{Action, CallCache, ElementCache, ElementSeen, GlobalCache, PropertyCache, Seen};
 use crate::store::store_in;
-use crate::tiering::{IDLE_BUDGET, LOOP_BATCH};
 use crate::{Frame, Function, JsString, Kind, Object, ObjectFlags, Op, Scope, Store, TypedArray, Value, Vm, ops};
 
 /// Runs the top frame from its site, or unwinds from there, until a frame that returns to native code does.
@@ -317,7 +317,7 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                         }
                         unary!(dst, src, Some)
                     }
-                    I::Not { dst, src } => next!(dst, (!reg!(src).to_boolean()).into()),
+                    I::Not { dst, src } => next!(dst, (!generic::truth(pc, reg!(src))).into()),
                     I::Compare { op, dst, lhs, rhs, when } => match try_compare(pc, op, reg!(lhs), reg!(rhs)) {
                         Some(result) => next!(dst, (result == when).into()),
                         None => slow!(),
@@ -340,8 +340,8 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                         }
                     }
                     I::Jump { target } => jump!(target),
-                    I::JumpIfTrue { src, target } => branch!(reg!(src).to_boolean(), target),
-                    I::JumpIfFalse { src, target } => branch!(!reg!(src).to_boolean(), target),
+                    I::JumpIfTrue { src, target } => branch!(generic::truth(pc, reg!(src)), target),
+                    I::JumpIfFalse { src, target } => branch!(!generic::truth(pc, reg!(src)), target),
                     I::JumpIfLess { when, lhs, rhs, target } => compare!(Less, lhs, reg!(rhs), when, target),
                     I::JumpIfLessEqual { when, lhs, rhs, target } => compare!(LessEqual, lhs, reg!(rhs), when, target),
                     I::JumpIfGreater { when, lhs, rhs, target } => compare!(Greater, lhs, reg!(rhs), when, target),
@@ -382,10 +382,8 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                         branch!(ops::has_type(reg!(src), test) == when, target)
                     }
                     I::Switch { src, table } => {
-                        let tables = &Frame::function(frame).code().linked().bytecode.jump_tables as *const Vec<_>;
-                        let table: &tierup_bytecode::JumpTable = &(&*tables)[table.index()];
-                        let index = generic::switch_index(reg!(src)).wrapping_sub(table.first.into());
-                        jump!(table.targets.get(index as usize).copied().unwrap_or(Jump(1)))
+                        let code = Frame::function(frame).code();
+                        jump!(generic::switch_target(&code.linked().bytecode.jump_tables[table.index()], reg!(src)))
                     }
 
                     I::LoadOuterScope { dst } => next!(dst, Frame::function(frame).scope()),
@@ -614,81 +612,5 @@ unsafe fn try_compare(op: *mut Op, comparison: Comparison, lhs: Value, rhs: Valu
             }
         }
         None
-    }
-}
-
-/// Calls anything whose arguments are in place. Gives the empty value if it has only pushed a frame to interpret.
-/// An empty `new_target` makes it a plain call.
-#[inline(never)]
-unsafe fn call_slowly(vm: &mut Vm, callee: Value, this: Value, count: usize, new_target: Value) -> Value {
-    // SAFETY: the arguments are in place.
-    unsafe {
-        let Some(function) = callee.as_function() else {
-            return ops::call_prepared(vm, callee, this, count, new_target.non_empty());
-        };
-        let code = function.code();
-        if !code.is_compiled() {
-            code.budget.set(code.budget.get() - 1);
-            if frames::prepare(vm, function, count).is_err() {
-                return Value::EXCEPTION;
-            }
-        }
-        if code.uses_new_target.get() && !new_target.is_empty() {
-            vm.new_target = new_target;
-        }
-        if code.is_compiled() {
-            let arg = |index| if index < count { *vm.outgoing().add(index) } else { Value::UNDEFINED };
-            return code.entry()(callee, this, count, arg(0), arg(1), arg(2));
-        }
-        if frames::push_frame(vm, function, this, count, 0).is_null() { Value::EXCEPTION } else { Value::EMPTY }
-    }
-}
-
-/// Polls and counts a batch of a loop's turns. Gives the frame's result if compiled code has finished it.
-#[inline(never)]
-unsafe fn poll_loop(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> crate::JsResult<Option<Value>> {
-    // SAFETY: `op` is a loop of the top frame.
-    let code = unsafe {
-        (*op).site = LOOP_BATCH;
-        Frame::function(frame).code()
-    };
-    vm.check_stack()?;
-    code.budget.set(code.budget.get() - LOOP_BATCH as i32);
-    if code.budget.get() >= 0 && !code.is_compiled() {
-        return Ok(None);
-    }
-    let Some(compilers) = vm.compilers() else {
-        code.budget.set(IDLE_BUDGET);
-        return Ok(None);
-    };
-    Ok(compilers.loop_is_hot(vm, frame, code.offset_of(op)))
-}
-
-/// Pops the top frame, and says whether it returns to native code.
-unsafe fn pop(vm: &mut Vm) -> bool {
-    // SAFETY: the top frame is on the VM stack.
-    let Frame { caller, base, .. } = unsafe { vm.frame.read() };
-    (vm.frame, vm.stack_top) = (caller, (base & !Frame::RETURNS_TO_NATIVE) as _);
-    base & Frame::RETURNS_TO_NATIVE != 0
-}
-
-/// Pops frames up to one that catches the pending exception, and puts that frame at its handler. Gives null if a
-/// frame that returns to native code was popped first.
-#[cold]
-unsafe fn unwind(vm: &mut Vm) -> *mut Frame {
-    // SAFETY: every frame up to the one that returns to native code is on the VM stack, with its site up to date.
-    unsafe {
-        loop {
-            let (frame, code) = (vm.frame, Frame::function(vm.frame).code());
-            let handler = code.linked().bytecode.handler_at(code.offset_of((*frame).site));
-            if let Some(handler) = handler.filter(|_| !vm.is_terminating) {
-                *Frame::registers(frame).add(handler.exception.index()) = std::mem::take(&mut vm.exception);
-                (*frame).site = code.linked().op_address(handler.target);
-                return frame;
-            }
-            if pop(vm) {
-                return std::ptr::null_mut();
-            }
-        }
     }
 }

@@ -38,7 +38,10 @@ pub unsafe extern "C" fn enter(callee: Value, this: Value, count: usize, a0: Val
 pub(super) fn prepare(vm: &mut Vm, function: Function, count: usize) -> JsResult<()> {
     let (code, top) = (function.code(), vm.stack_top);
     vm.stack_top = vm.outgoing().wrapping_add(count.max(REGISTER_ARGUMENTS));
-    let result = vm.check_stack().and_then(|()| Code::ensure_linked(vm, code));
+    let mut result = vm.check_stack().and_then(|()| Code::ensure_linked(vm, code));
+    if result.is_ok() && vm.stack_top.wrapping_byte_add(code.frame_size()) > vm.stack_end {
+        result = Err(vm.stack_overflow());
+    }
     if result.is_ok() && code.budget.get() < 0 {
         match vm.compilers() {
             Some(compilers) => compilers.function_is_hot(vm, function),

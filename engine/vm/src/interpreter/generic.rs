@@ -1,7 +1,7 @@
 //! Every instruction in full, on a frame, with its feedback. The interpreter and baseline code come here for whatever
-//! their fast paths do not cover. Only unconditional control flow and calls are left to them.
+//! their fast paths do not cover. Only returns and unconditional jumps are left to them.
 
-use tierup_bytecode::{Access, BinaryOp, Comparison, Instruction, Operand, Register, Registers};
+use tierup_bytecode::{Access, BinaryOp, Comparison, Instruction, Jump, JumpTable, Operand, Register, Registers};
 
 use crate::cache::{CallCache, ConstructCache, ElementCache, GlobalCache, PropertyCache, Seen};
 use crate::{Frame, Function, JsResult, Object, Op, Scope, Shape, Store, Throw, Value, Vm, ops, runtime};
@@ -54,7 +54,7 @@ unsafe fn recording(op: *mut Op, operands: Seen, operation: impl FnOnce() -> JsR
 /// Runs the instruction at `op` on `frame`, the top frame, and says what comes next.
 ///
 /// # Safety
-/// `op` is an instruction of the frame's function, and is not a call, a return, `Jump`, `Loop` or `Switch`.
+/// `op` is an instruction of the frame's function, and is not a return, `Jump`, `Loop` or `Switch`.
 #[inline(never)]
 pub unsafe extern "C" fn execute(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> u32 {
     // SAFETY: the caller's promise.
@@ -117,7 +117,7 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             I::ToNumeric { dst, src } => (dst, unary(vm, src, |vm, value| value.to_numeric(vm))?),
             I::ToString { dst, src } => (dst, unary(vm, src, |vm, value| Ok(value.to_js_string(vm)?.into()))?),
             I::ToPropertyKey { dst, src } => (dst, unary(vm, src, ops::to_element_key)?),
-            I::Not { dst, src } => (dst, (!get(src).to_boolean()).into()),
+            I::Not { dst, src } => (dst, (!truth(op, get(src))).into()),
             I::TypeOf { dst, src } => (dst, ops::type_of(vm, get(src))),
             I::Compare { op, dst, lhs, rhs, when } => (dst, (compare(vm, op, get(lhs), get(rhs))? == when).into()),
             I::InstanceOf { dst, lhs, rhs } => {
@@ -126,8 +126,8 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             }
             I::HasProperty { dst, key, object } => (dst, ops::has_element(vm, get(key), get(object))?.into()),
 
-            I::JumpIfTrue { src, .. } => return Ok(get(src).to_boolean()),
-            I::JumpIfFalse { src, .. } => return Ok(!get(src).to_boolean()),
+            I::JumpIfTrue { src, .. } => return Ok(truth(op, get(src))),
+            I::JumpIfFalse { src, .. } => return Ok(!truth(op, get(src))),
             I::JumpIfString { when, src, .. } => return Ok(ops::strict_equals(get(src), constant()) == when),
             I::JumpIfSpecial { when, src, value, .. } => return Ok((get(src) == Value::special(value)) == when),
             I::JumpIfNullish { when, src, .. } => return Ok(get(src).is_nullish() == when),
@@ -225,7 +225,14 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
                 (_, Some((comparison, lhs, rhs, when, _))) => {
                     return Ok(compare(vm, comparison, get(lhs), operand(rhs))? == when);
                 }
-                _ => unreachable!("{} has no generic form", instruction.name()),
+                _ => {
+                    let call = instruction.as_call().expect("only calls are left");
+                    let (callee, this) = (get(call.callee), call.this.map(get).unwrap_or_default());
+                    Op::cache::<CallCache>(op).record(vm, callee);
+                    call.args.iter().enumerate().for_each(|(index, &arg)| *vm.outgoing().add(index) = get(arg));
+                    let result = ops::call_prepared(vm, callee, this, call.args.len(), call.new_target.map(get));
+                    (call.dst, result.into_result()?)
+                }
             },
         };
         *place(dst) = value;
@@ -256,9 +263,35 @@ pub fn call_spread(vm: &mut Vm, callee: Value, this: Value, array: Object) -> Js
     vm.call(callee, this, args)
 }
 
-/// The integer that `Switch` looks up for a value, or one that no table covers.
+/// Where `Switch` goes for a value.
 #[inline(always)]
-pub extern "C" fn switch_index(value: Value) -> i64 {
+pub fn switch_target(table: &JumpTable, value: Value) -> Jump {
     let exact = |number: f64| (f64::from(number as i32) == number).then_some(number as i32);
-    value.as_int32().or_else(|| exact(value.as_number()?)).map_or(i64::MAX / 2, i64::from)
+    let index = value.as_int32().or_else(|| exact(value.as_number()?)).and_then(|int| int.checked_sub(table.first));
+    index.and_then(|index| table.targets.get(index as usize).copied()).unwrap_or(Jump(1))
+}
+
+/// ToBoolean, recording any value that is not a boolean.
+///
+/// # Safety
+/// `op` is an instruction that keeps [`Seen`] bits.
+#[inline(always)]
+pub(super) unsafe fn truth(op: *mut Op, value: Value) -> bool {
+    #[inline(never)]
+    fn rare(op: &mut Op, value: Value) -> bool {
+        op.record(Seen::of(value));
+        value.to_boolean()
+    }
+    let (seen, truth) = match value {
+        Value::TRUE => return true,
+        Value::FALSE => return false,
+        _ if value.is_int32() => (Seen::INT32, value != Value::int32(0)),
+        _ if value.is_nullish() => (Seen::ODDBALL, false),
+        _ if value.is_object() => (Seen::OBJECT, true),
+        // SAFETY: the caller's promise.
+        _ => return rare(unsafe { &mut *op }, value),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { (*op).record(seen) };
+    truth
 }

@@ -7,5 +7,7 @@
 mod dispatch;
 mod frames;
 pub mod generic;
+mod transfers;
 
 pub use frames::{ResumeFrame, enter, push_frame, resume};
+pub use transfers::catch;

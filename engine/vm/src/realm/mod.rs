@@ -54,6 +54,11 @@ impl Realm {
         self.0.object_shape.get().expect("the realm is set up")
     }
 
+    /// The shape of a new array, once one has been made.
+    pub fn known_array_shape(self) -> Option<Shape> {
+        self.0.array_shape.get()
+    }
+
     #[inline(always)]
     pub(crate) fn cached(self, slot: &StaticSlot) -> Option<Value> {
         // SAFETY: the table is borrowed mutably only for the length of `cache`.

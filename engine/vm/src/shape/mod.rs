@@ -159,6 +159,10 @@ impl Shape {
         Shape(Gc::new(&vm.heap, data))
     }
 
+    pub fn from_value(value: crate::Value) -> Option<Shape> {
+        value.as_gc().map(Shape)
+    }
+
     #[inline(always)]
     pub fn id(self) -> ShapeId {
         ShapeId(self.0.cell().compress())

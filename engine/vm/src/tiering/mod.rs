@@ -46,8 +46,14 @@ pub trait Compilers {
 
     /// The interpreter is at the `Loop` at `offset` of `frame`, and the budget has run out or the function has compiled
     /// code. This may finish the frame in compiled code, and then gives its result or `Value::EXCEPTION`. It leaves
-    /// the frame on the stack either way.
-    fn loop_is_hot(&self, vm: &mut Vm, frame: *mut Frame, offset: BytecodeOffset) -> Option<Value>;
+    /// the frame on the stack either way. Baseline code calls this too, with its own entry as `running`.
+    fn loop_is_hot(
+        &self,
+        vm: &mut Vm,
+        frame: *mut Frame,
+        offset: BytecodeOffset,
+        running: Option<Entry>,
+    ) -> Option<Value>;
 
     /// Serves `Interrupt::JsCodeReady`.
     fn install_finished(&self, vm: &mut Vm);
