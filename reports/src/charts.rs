@@ -9,7 +9,7 @@ use tierup_suites::summary::{Row, Summary, mean_speedup};
 use tierup_suites::text;
 
 use crate::palette::{self, ALARM, BASELINE, INK, MUTED, OPTIMIZING, OTHERS};
-use crate::plot::{Bar, Figure, Lane, Line, Lines, Mark, RatioRow, Ratios, Series, Stacks};
+use crate::plot::{Bar, Figure, Lane, Line, Lines, Mark, RatioRow, Ratios, Series, Stacks, round_label};
 use crate::trend::Trend;
 
 const INTERVALS: &str = "Log axis, with 95% intervals.";
@@ -55,13 +55,13 @@ fn columns(summary: &Summary, wanted: impl Fn(&Config) -> bool) -> impl Iterator
 }
 
 fn contests(summary: &Summary, title: String, note: &str, contests: &[Contest]) -> Option<Figure> {
-    let (mut rows, comparisons) = (Vec::new(), summary.comparisons());
+    let mut rows = Vec::new();
     let bar = |row: &Row, &Contest { of, over, .. }: &Contest| {
         let (cell, reference) = (row.cells[of].as_ref()?, row.cells[over].as_ref()?);
         Some(match (&cell.failure, &reference.failure) {
             (Some(run), _) => Bar::Failed(run.status.to_string()),
             (_, Some(run)) => Bar::Failed(format!("nothing to compare with ({}: {})", run.config, run.status)),
-            _ => Bar::Ratio(row.speedup(of, over)?.1.ratio(comparisons)),
+            _ => Bar::Ratio(row.speedup(of, over)?.1.ratio()),
         })
     };
     let line = |label: &str, strong, bar: &dyn Fn(&Contest) -> Option<Bar>| {
@@ -116,9 +116,9 @@ fn sweep(summary: &Summary) -> Option<Figure> {
 }
 
 fn ablation(summary: &Summary) -> Option<Figure> {
-    let (mut rows, comparisons) = (Vec::new(), summary.comparisons());
+    let mut rows = Vec::new();
     for Contest { of: without, over: with, .. } in variations(summary, true) {
-        let gains = summary.rows.iter().filter_map(|row| Some((row, row.speedup(with, without)?.1.ratio(comparisons))));
+        let gains = summary.rows.iter().filter_map(|row| Some((row, row.speedup(with, without)?.1.ratio())));
         let Some((row, most)) = gains.max_by(|a, b| a.1.value.total_cmp(&b.1.value)) else { continue };
         let mean = mean_speedup(&summary.rows, with, without)?.ratio;
         rows.push(RatioRow::Heading(summary.configs[without].variation.as_ref()?.key.clone()));
@@ -141,7 +141,7 @@ fn languages(summary: &Summary) -> Option<Figure> {
         let wasm = summary.row(&BenchmarkId { language: Language::Wasm, ..js.id.clone() })?;
         let bar = |(at, &column): (usize, &usize)| {
             let (_, js, wasm) = js.cells[column].as_ref()?.beside(wasm.cells[column].as_ref()?, None)?;
-            Some((at, Bar::Ratio(js.over(wasm).ratio(summary.comparisons()))))
+            Some((at, Bar::Ratio(js.over(wasm).ratio())))
         };
         let bars: Vec<_> = shown.iter().enumerate().filter_map(bar).collect();
         (!bars.is_empty()).then(|| RatioRow::Bars { label: js.id.name.clone(), strong: false, bars })
@@ -228,13 +228,18 @@ pub fn warm_up(summary: &Summary, index: usize, row: &Row) -> Option<Chart> {
         note: format!("Time of an iteration as the process runs. A ring starts the steady state.{events}"),
         lines,
         lanes,
-        x_label: &|ns| if ns == 0.0 { "0".to_owned() } else { text::duration(ns) },
-        y_label: &text::duration,
+        x_label: &round_duration,
+        y_label: &round_duration,
     };
     let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '-' };
     let name: String = row.id.to_string().chars().take(80).map(plain).collect();
     let file = format!("{}/{}-{name}.png", crate::WARM_UP, index + 1);
     (!plot.lines.is_empty()).then(|| Chart { file, figure: plot.figure() })
+}
+
+fn round_duration(ns: f64) -> String {
+    let (value, unit) = text::in_units(ns);
+    if ns == 0.0 { "0".to_owned() } else { format!("{} {unit}", round_label(value)) }
 }
 
 /// Points of (time so far, time of an iteration), and how many samples each stands for.

@@ -47,6 +47,9 @@ pub struct Args {
     /// Add a configuration without each optimizer pass
     #[arg(long)]
     ablate: bool,
+    /// Time nothing; only count compiles and deopts, for `tierup compare --metric counts`
+    #[arg(long)]
+    counts_only: bool,
     /// Let WASI programs see a folder
     #[arg(long)]
     dir: Vec<PathBuf>,
@@ -83,8 +86,9 @@ impl Args {
             return super::print(benchmarks.iter().map(line).collect::<String>().as_bytes());
         }
 
-        let Self { budget, timeout, dir: dirs, commit, out, .. } = self;
-        let options = harness::Options { budget, timeout, dirs, commit, project: &project, scratch, out: &out };
+        let Self { budget, timeout, counts_only, dir: dirs, commit, out, .. } = self;
+        let options =
+            harness::Options { budget, timeout, counts_only, dirs, commit, project: &project, scratch, out: &out };
         let results = harness::measure(&benchmarks, configs, &options)?;
         if !results.sessions[0].complete {
             eprintln!("Stopped after {}.", tierup_suites::text::count(results.runs.len(), "process"));

@@ -32,7 +32,6 @@ fn csv(summary: &Summary) -> Result<Vec<u8>> {
          speedup speedup_low speedup_high speedup_metric"
             .split(' '),
     )?;
-    let comparisons = summary.comparisons();
     for (row, column, cell) in cells(summary) {
         let status = cell.failure.as_ref().map(|run| run.status).unwrap_or_default();
         let mut record = vec![text(&row.id.suite), text(&row.id.name), row.id.language.to_string()];
@@ -41,7 +40,7 @@ fn csv(summary: &Summary) -> Result<Vec<u8>> {
         record.extend(Metric::MEASURED.map(|metric| number(figure(metric).map(|figure| figure.value()))));
         record.push(number(cell.counts().and_then(|stats| stats.total_deopts()).map(|count| count as f64)));
         let speedup = row.speedup(column, 0).filter(|_| column > 0);
-        let ratio = speedup.map(|speedup| speedup.1.ratio(comparisons));
+        let ratio = speedup.map(|speedup| speedup.1.ratio());
         record.push(number(ratio.map(|ratio| ratio.value)));
         record.extend([0, 1].map(|end| number(ratio.and_then(|ratio| Some(ratio.interval?[end])))));
         record.push(speedup.map(|speedup| speedup.0.to_string()).unwrap_or_default());
@@ -57,7 +56,7 @@ fn name(summary: &Summary, row: &Row, column: usize) -> String {
 /// For its `customSmallerIsBetter` tool.
 fn github_action_benchmark(summary: &Summary) -> Value {
     let entry = |(row, column, cell): (&Row, usize, &Cell)| {
-        let time = cell.estimate(cell.default_metric())?.ratio(1);
+        let time = cell.estimate(cell.default_metric())?.ratio();
         let mut entry = json!({"name": name(summary, row, column), "unit": "ns", "value": time.value});
         if let Some([low, high]) = time.interval {
             entry["range"] = format!("± {:.0}", (high - low) / 2.0).into();
@@ -71,7 +70,7 @@ fn github_action_benchmark(summary: &Summary) -> Value {
 /// The Bencher Metric Format.
 fn bencher(summary: &Summary) -> Map<String, Value> {
     let entry = |(row, column, cell): (&Row, usize, &Cell)| {
-        let time = cell.estimate(cell.default_metric())?.ratio(1);
+        let time = cell.estimate(cell.default_metric())?.ratio();
         let mut measures = json!({"latency": {"value": time.value}});
         if let Some([low, high]) = time.interval {
             (measures["latency"]["lower_value"], measures["latency"]["upper_value"]) = (low.into(), high.into());

@@ -35,6 +35,8 @@ pub struct Options<'a> {
     pub budget: Duration,
     /// For each process.
     pub timeout: Duration,
+    /// Run only the untimed processes.
+    pub counts_only: bool,
     pub dirs: Vec<PathBuf>,
     pub commit: Option<String>,
     pub project: &'a Project,
@@ -94,7 +96,7 @@ pub fn measure(benchmarks: &[Benchmark], mut configs: Vec<Config>, options: &Opt
         next_save: Instant::now(),
         bar: ProgressBar::new(1000).with_style(style),
     };
-    let outcome = harness.run_all(&mut trials);
+    let outcome = if options.counts_only { harness.take_counts(&mut trials) } else { harness.run_all(&mut trials) };
     harness.bar.finish_and_clear();
     outcome?;
     harness.results.sessions[0].complete = !harness.stopped();
@@ -178,7 +180,7 @@ impl Harness<'_> {
             trials.par_iter().map(|trial| trial.entries.par_iter().map(count).collect()).collect();
         for (trial, runs) in trials.iter_mut().zip(runs) {
             for (entry, run) in runs.into_iter().enumerate().filter_map(|(entry, run)| Some((entry, run?))) {
-                if run.status == Status::Timeout {
+                if run.status == Status::Timeout && !self.options.counts_only {
                     // The benchmark works; it is only too slow to repeat that often.
                     self.warn(&format!("{} under {}: counting its deopts timed out", run.id(), run.config));
                 } else {
@@ -251,7 +253,7 @@ impl Harness<'_> {
         let threshold = self.options.project.gate.threshold;
         let is_open = |&entry: &usize| {
             let verdict = |(_, old, new): (_, _, crate::stats::Estimate)| {
-                Verdict::of(new.over(old).ratio(self.comparisons), threshold)
+                Verdict::of(new.over(old).ratio_among(self.comparisons), threshold)
             };
             cell(first).beside(cell(entry), None).map(verdict) == Some(Verdict::Inconclusive)
         };

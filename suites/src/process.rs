@@ -44,6 +44,8 @@ pub struct Said {
     pub output_digest: Digest,
     pub output_bytes: u64,
     pub output_tail: Vec<u8>,
+    /// Of standard error, without the records.
+    pub error_digest: Digest,
     pub error_tail: VecDeque<String>,
 }
 
@@ -54,6 +56,7 @@ impl Said {
             output_digest: Digest::EMPTY,
             output_bytes: 0,
             output_tail: Vec::new(),
+            error_digest: Digest::EMPTY,
             error_tail: VecDeque::new(),
         }
     }
@@ -151,6 +154,7 @@ impl Listener {
             let (text, record) = line.split_once(PREFIX).unwrap_or((&line, ""));
             if !text.trim().is_empty() {
                 self.with(|said| {
+                    said.error_digest = said.error_digest.add(text.as_bytes());
                     said.error_tail.push_back(one_line(text.trim_end(), 240));
                     said.error_tail.drain(..said.error_tail.len().saturating_sub(TAIL_LINES));
                 });

@@ -201,11 +201,6 @@ impl Summary {
         self.configs.iter().position(|known| known.name == config)
     }
 
-    /// The number of speedups in the table, which their intervals are corrected for.
-    pub fn comparisons(&self) -> usize {
-        self.rows.iter().map(|row| row.cells.iter().skip(1).flatten().count()).sum()
-    }
-
     /// The rows of each suite and language, with a title.
     pub fn groups(&self) -> impl Iterator<Item = (String, &[Row])> {
         let groups = self.rows.chunk_by(|a, b| (&a.id.suite, a.id.language) == (&b.id.suite, b.id.language));
@@ -219,7 +214,7 @@ impl Summary {
 
 pub fn mean_speedup(rows: &[Row], of: usize, over: usize) -> Option<Mean> {
     let speedups: Vec<Estimate> = rows.iter().filter_map(|row| Some(row.speedup(of, over)?.1)).collect();
-    Some(Mean { ratio: Estimate::geometric_mean(&speedups)?.ratio(1), benchmarks: speedups.len() })
+    Some(Mean { ratio: Estimate::geometric_mean(&speedups)?.ratio(), benchmarks: speedups.len() })
 }
 
 /// In the order they were asked for. A file that does not say gets the built-in order, then that of its runs.

@@ -5,7 +5,7 @@ use crate::text::{self, one_line};
 
 pub fn render(summary: &Summary) -> String {
     let Some(reference) = summary.configs.first() else { return "No benchmark was measured.\n".to_owned() };
-    let (mut lines, comparisons) = (Vec::new(), summary.comparisons());
+    let mut lines = Vec::new();
     for (title, rows) in summary.groups() {
         let mut heading = vec![one_line(&title, 60), one_line(&reference.name, 40)];
         let mut means = vec!["geometric mean".to_owned(), String::new()];
@@ -22,8 +22,8 @@ pub fn render(summary: &Summary) -> String {
         }
         heading.push("deopts".to_owned());
         lines.push(heading);
-        lines.extend(rows.iter().map(|row| line(row, comparisons)));
-        if rows.len() > 1 && summary.configs.len() > 1 {
+        lines.extend(rows.iter().map(line));
+        if rows.len() > 1 && means[1..].iter().any(|cell| !cell.is_empty()) {
             lines.push(means);
         }
         lines.push(Vec::new());
@@ -44,7 +44,7 @@ pub fn render(summary: &Summary) -> String {
     table
 }
 
-fn line(row: &Row, comparisons: usize) -> Vec<String> {
+fn line(row: &Row) -> Vec<String> {
     let unchecked = row.cells.iter().flatten().any(|cell| cell.is_unchecked());
     let mut line = vec![format!("{}{}", one_line(&row.id.name, 60), if unchecked { " (unchecked)" } else { "" })];
     for (column, cell) in row.cells.iter().enumerate() {
@@ -59,7 +59,7 @@ fn line(row: &Row, comparisons: usize) -> Vec<String> {
             }
         });
         if column > 0 {
-            let ratio = speedup.map(|speedup| speedup.1.ratio(comparisons));
+            let ratio = speedup.map(|speedup| speedup.1.ratio());
             line.extend(
                 ratio.map_or_else(Default::default, |ratio| [text::times(ratio.value), text::interval(&ratio)]),
             );

@@ -14,10 +14,16 @@ pub fn figure(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-pub fn duration(ns: f64) -> String {
+/// A time in the largest unit of which it is at least one.
+pub fn in_units(ns: f64) -> (f64, &'static str) {
     let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
     let (scale, unit) = units.into_iter().find(|(scale, _)| ns >= scale * 0.9995).unwrap_or((1.0, "ns"));
-    format!("{} {unit}", figure(ns / scale))
+    (ns / scale, unit)
+}
+
+pub fn duration(ns: f64) -> String {
+    let (value, unit) = in_units(ns);
+    format!("{} {unit}", figure(value))
 }
 
 pub fn bytes(count: f64) -> String {

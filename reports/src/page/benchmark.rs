@@ -1,18 +1,16 @@
 //! What the page says about one benchmark: its line of the table, and its own section.
 
 use minijinja::{Value, context};
-use tierup_suites::results::{Run, total};
-use tierup_suites::summary::{Cell, Metric, Row, Summary};
+use tierup_suites::results::Run;
+use tierup_suites::summary::{Cell, Metric, Row};
 use tierup_suites::text;
 
-pub fn describe(summary: &Summary, row: &Row, plot: Option<Value>) -> Value {
-    let comparisons = summary.comparisons();
+pub fn describe(row: &Row, plot: Option<Value>) -> Value {
     let cell = |(column, cell): (usize, &Option<Cell>)| {
         let cell = cell.as_ref()?;
         let speedup = row.speedup(column, 0);
         let metric = speedup.map_or(cell.default_metric(), |speedup| speedup.0);
-        let (time, ratio) =
-            (cell.estimate(metric).map(|time| time.value()), speedup.map(|speedup| speedup.1.ratio(comparisons)));
+        let (time, ratio) = (cell.estimate(metric).map(|time| time.value()), speedup.map(|speedup| speedup.1.ratio()));
         Some(context! {
             failure => cell.failure.as_ref().map(|run| context! { status => run.status, error => run.error }),
             time_key => time,
@@ -22,7 +20,6 @@ pub fn describe(summary: &Summary, row: &Row, plot: Option<Value>) -> Value {
             speedup => ratio.map(|ratio| text::times(ratio.value)),
             interval => ratio.as_ref().map(text::interval),
             deopts => cell.counts().and_then(|stats| stats.deopts.as_ref()),
-            deopt_count => cell.counts().and_then(|stats| stats.total_deopts()),
             ..details(cell)
         })
     };
@@ -30,7 +27,7 @@ pub fn describe(summary: &Summary, row: &Row, plot: Option<Value>) -> Value {
         id => row.id.to_string(),
         unchecked => row.cells.iter().flatten().any(Cell::is_unchecked),
         failed => row.failures().next().is_some(),
-        deopts => total(row.cells.iter().flatten().filter_map(|cell| cell.counts()?.total_deopts())),
+        deopts => row.cells.iter().flatten().filter_map(|cell| cell.counts()?.total_deopts()).max(),
         cells => row.cells.iter().enumerate().map(cell).collect::<Vec<_>>(),
         plot,
         ..Value::from_serialize(&row.id)

@@ -23,9 +23,8 @@ pub fn render(
     let config = |(column, config): (usize, &tierup_suites::config::Config)| {
         context! { colour => palette::css(palette::of_config(&summary.configs, column)), ..Value::from_serialize(config) }
     };
-    let section = |(row, chart): (_, &Option<Chart>)| {
-        Ok(benchmark::describe(summary, row, chart.as_ref().map(plot).transpose()?))
-    };
+    let section =
+        |(row, chart): (_, &Option<Chart>)| Ok(benchmark::describe(row, chart.as_ref().map(plot).transpose()?));
     let session = |session: &tierup_suites::session::Session| {
         context! { machine => session.machine.to_string(), ..Value::from_serialize(session) }
     };

@@ -1,17 +1,15 @@
 //! A laid-out plot: shapes in CSS pixels, which plotters draws as SVG for the page and as a PNG of twice the density.
 
 use std::path::Path;
-use std::sync::Once;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use plotters::style::{FontStyle, register_font};
-use tierup_suites::text::one_line;
 
 use super::Series;
-use crate::palette::{INK, MUTED, PAPER};
+use super::lettering::{LABEL, NOTE, TITLE, Type};
+use crate::palette::PAPER;
 
 pub const WIDTH: f64 = 920.0;
 pub const MARGIN: f64 = 16.0;
@@ -19,57 +17,6 @@ pub const MARGIN: f64 = 16.0;
 const MAX_DENSE_HEIGHT: f64 = 4000.0;
 
 pub type Point = (f64, f64);
-
-#[derive(Clone, Copy)]
-pub struct Type {
-    size: f64,
-    colour: RGBColor,
-    bold: bool,
-}
-
-pub const TITLE: Type = Type { size: 21.0, colour: INK, bold: true };
-pub const HEADING: Type = Type { size: 15.0, colour: INK, bold: true };
-pub const LABEL: Type = Type { size: 15.0, colour: INK, bold: false };
-pub const NOTE: Type = Type { size: 14.0, colour: MUTED, bold: false };
-pub const SMALL: Type = Type { size: 13.0, colour: MUTED, bold: false };
-
-impl Type {
-    fn font(self, density: f64) -> FontDesc<'static> {
-        static REGISTER: Once = Once::new();
-        REGISTER.call_once(|| {
-            for (style, bytes) in
-                [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())]
-            {
-                assert!(register_font("sans-serif", style, bytes).is_ok(), "the built-in font is valid");
-            }
-        });
-        FontDesc::new(
-            FontFamily::SansSerif,
-            self.size * density,
-            if self.bold { FontStyle::Bold } else { FontStyle::Normal },
-        )
-    }
-
-    pub fn coloured(self, colour: RGBColor) -> Self {
-        Self { colour, ..self }
-    }
-
-    pub fn width(self, text: &str) -> f64 {
-        self.font(1.0).box_size(text).map_or(0.0, |size| f64::from(size.0))
-    }
-
-    /// One line no wider than `room`. The middle goes first, since names tend to differ at their ends.
-    pub fn fit(self, text: &str, room: f64) -> String {
-        let letters: Vec<char> = one_line(text, 400).chars().collect();
-        let cut = |keep: usize| match keep {
-            _ if keep == letters.len() => letters.iter().collect(),
-            _ => letters[..keep / 2].iter().chain(&['…']).chain(&letters[letters.len() - keep.div_ceil(2)..]).collect(),
-        };
-        let whole: String = cut(letters.len());
-        let guess = (letters.len() as f64 * (room / self.width(&whole)).min(1.0)) as usize;
-        (0..=guess.min(letters.len())).rev().map(cut).find(|text| self.width(text) <= room).unwrap_or_default()
-    }
-}
 
 enum Shape {
     Box(Point, Point, RGBColor),
@@ -125,39 +72,116 @@ impl Figure {
         self.shapes.push(Shape::Text(at, text.to_owned(), style, align));
     }
 
+    fn texts(&self) -> impl Iterator<Item = (Point, &str, Type, HPos)> {
+        self.shapes.iter().filter_map(|shape| match shape {
+            Shape::Text(at, text, style, align) => Some((*at, text.as_str(), *style, *align)),
+            _ => None,
+        })
+    }
+
     pub fn svg(&self) -> Result<String> {
+        // Its coordinates are whole numbers, so it is drawn large and the page scales it down.
+        const DENSITY: f64 = 2.0;
         let mut svg = String::new();
-        self.draw(SVGBackend::with_string(&mut svg, self.size(2.0)).into_drawing_area(), 2.0)?;
+        let area = SVGBackend::with_string(&mut svg, self.size(DENSITY)).into_drawing_area();
+        self.draw_shapes(&area, DENSITY)?;
+        for (at, text, style, align) in self.texts() {
+            let weight = if style.bold { FontStyle::Bold } else { FontStyle::Normal };
+            let font = FontDesc::new(FontFamily::SansSerif, style.size * DENSITY, weight);
+            area.draw_text(text, &font.color(&style.colour).pos(Pos::new(align, VPos::Center)), pixel(at, DENSITY))?;
+        }
+        area.present()?;
+        drop(area);
         Ok(svg)
     }
 
     pub fn write_png(&self, path: &Path) -> Result<()> {
         let density = if self.height > MAX_DENSE_HEIGHT { 1.0 } else { 2.0 };
-        self.draw(BitMapBackend::new(path, self.size(density)).into_drawing_area(), density)
-            .with_context(|| format!("cannot write {}", path.display()))
+        let area = BitMapBackend::new(path, self.size(density)).into_drawing_area();
+        self.draw_shapes(&area, density)?;
+        for (at, text, style, align) in self.texts() {
+            let (left, middle) = pixel((left_edge(at, style.width(text), align), at.1), density);
+            Type { size: style.size * density, ..style }.rasterize(text, |x, y, coverage| {
+                // Drawing into memory cannot fail.
+                let _ = area.draw_pixel((left + x, middle + y), &style.colour.mix(coverage));
+            });
+        }
+        area.present().with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn size(&self, density: f64) -> (u32, u32) {
         ((WIDTH * density) as u32, (self.height * density) as u32)
     }
 
-    fn draw<B: DrawingBackend>(&self, area: DrawingArea<B, Shift>, density: f64) -> Result<()> {
-        let pixel = |&(x, y): &Point| ((x * density).round() as i32, (y * density).round() as i32);
-        let draw = |shape: &Shape| match shape {
-            Shape::Box(from, to, colour) => area.draw(&Rectangle::new([pixel(from), pixel(to)], colour.filled())),
-            Shape::Dot(centre, radius, colour) => {
-                area.draw(&Circle::new(pixel(centre), radius * density, colour.filled()))
+    fn draw_shapes<B: DrawingBackend<ErrorType: 'static>>(
+        &self,
+        area: &DrawingArea<B, Shift>,
+        density: f64,
+    ) -> Result<()> {
+        let pixel = |point: &Point| pixel(*point, density);
+        area.fill(&PAPER)?;
+        for shape in &self.shapes {
+            match shape {
+                Shape::Box(from, to, colour) => {
+                    area.draw(&Rectangle::new([pixel(from), pixel(to)], colour.filled()))?
+                }
+                Shape::Dot(at, radius, colour) => {
+                    area.draw(&Circle::new(pixel(at), radius * density, colour.filled()))?
+                }
+                Shape::Line(points, colour, width) => {
+                    let style = colour.stroke_width((width * density).round() as u32);
+                    area.draw(&PathElement::new(points.iter().map(pixel).collect::<Vec<_>>(), style))?;
+                }
+                Shape::Text(..) => {}
             }
-            Shape::Line(points, colour, width) => {
-                let style = colour.stroke_width((width * density).round() as u32);
-                area.draw(&PathElement::new(points.iter().map(pixel).collect::<Vec<_>>(), style))
+        }
+        Ok(())
+    }
+}
+
+fn pixel((x, y): Point, density: f64) -> (i32, i32) {
+    ((x * density).round() as i32, (y * density).round() as i32)
+}
+
+fn left_edge(at: Point, width: f64, align: HPos) -> f64 {
+    match align {
+        HPos::Left => at.0,
+        HPos::Center => at.0 - width / 2.0,
+        HPos::Right => at.0 - width,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tierup_suites::stats::Ratio;
+
+    use super::*;
+    use crate::palette::BASELINE;
+    use crate::plot::{Bar, RatioRow, Ratios};
+
+    #[test]
+    fn labels_stay_apart_and_on_the_figure() {
+        for (count, step) in [(1, 1.0), (200, 1.0001), (200, 1.05), (30, 0.5)] {
+            let row = |at: i32| {
+                let value = f64::powi(step, at);
+                let ratio = Ratio { value, interval: Some([value / 50.0, value * 50.0]) };
+                let bars = vec![(0, Bar::Ratio(ratio)), (0, Bar::Failed("timeout".to_owned()))];
+                RatioRow::Bars { label: format!("{}{at}", "long/".repeat(at as usize)), strong: at == 0, bars }
+            };
+            let series = vec![Series { name: "a configuration".to_owned(), colour: BASELINE }; 12];
+            let rows = (0..count).map(row).collect();
+            let figure = Ratios { title: "Title ".repeat(50), note: "note".to_owned(), series, rows }.figure();
+            let bounds = |(at, text, style, align): (Point, &str, Type, HPos)| {
+                let (left, half) = (left_edge(at, style.width(text), align), style.size / 2.0);
+                [left, left + style.width(text), at.1 - half, at.1 + half]
+            };
+            let boxes: Vec<[f64; 4]> = figure.texts().map(bounds).collect();
+            for (index, a) in boxes.iter().enumerate() {
+                assert!(a[0] >= 0.0 && a[1] <= WIDTH && a[2] >= 0.0 && a[3] <= figure.height, "{a:?} is outside");
+                for b in &boxes[..index] {
+                    assert!(a[1] <= b[0] || b[1] <= a[0] || a[3] <= b[2] || b[3] <= a[2], "{a:?} meets {b:?}");
+                }
             }
-            Shape::Text(at, text, style, align) => {
-                let style = style.font(density).color(&style.colour).pos(Pos::new(*align, VPos::Center));
-                area.draw_text(text, &style, pixel(at))
-            }
-        };
-        let all = area.fill(&PAPER).and_then(|()| self.shapes.iter().try_for_each(draw));
-        all.and_then(|()| area.present()).map_err(|error| anyhow!("{error}"))
+        }
     }
 }

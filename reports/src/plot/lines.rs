@@ -4,7 +4,8 @@ use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
 use super::Series;
-use super::figure::{Figure, MARGIN, NOTE, Point, WIDTH};
+use super::figure::{Figure, MARGIN, Point, WIDTH};
+use super::lettering::NOTE;
 use super::scale::Scale;
 use crate::palette::{GRID, PAPER};
 

@@ -5,14 +5,15 @@ use tierup_suites::stats::Ratio;
 use tierup_suites::text;
 
 use super::Series;
-use super::figure::{Figure, HEADING, LABEL, MARGIN, NOTE, SMALL, WIDTH};
+use super::figure::{Figure, MARGIN, WIDTH};
+use super::lettering::{HEADING, LABEL, NOTE, SMALL};
 use super::scale::{Scale, round_label};
 use crate::palette::{ALARM, GRID, INK, MUTED};
 
 const BAR: f64 = 13.0;
 const ROW_GAP: f64 = 8.0;
 /// Right of the axis, for the figure at the end of a bar.
-const FIGURE_ROOM: f64 = 60.0;
+const FIGURE_ROOM: f64 = 64.0;
 /// The axis is labelled again after this much height.
 const AXIS_EVERY: f64 = 900.0;
 
@@ -41,7 +42,13 @@ pub struct Ratios {
 
 impl Ratios {
     pub fn figure(&self) -> Figure {
-        let mut figure = Figure::new(&self.title, &self.note, &self.series);
+        let has_bar = |at: &usize| {
+            self.rows
+                .iter()
+                .any(|row| matches!(row, RatioRow::Bars { bars, .. } if bars.iter().any(|bar| bar.0 == *at)))
+        };
+        let legend: Vec<Series> = (0..self.series.len()).filter(has_bar).map(|at| self.series[at].clone()).collect();
+        let mut figure = Figure::new(&self.title, &self.note, &legend);
         let (mut widest, mut values) = (60.0f64, vec![1.0]);
         for row in &self.rows {
             let RatioRow::Bars { label, bars, .. } = row else { continue };
@@ -121,9 +128,11 @@ fn draw_bar(figure: &mut Figure, scale: &Scale, y: f64, series: &Series, bar: &B
     let end = scale.at(ratio.value);
     figure.fill((origin.min(end), y - 5.5), (origin.max(end), y + 5.5), series.colour);
     let mut rightmost = origin.max(end);
-    if let Some([low, high]) = ratio.interval.map(|ends| ends.map(|end| scale.at(end))) {
+    if let Some(ends) = ratio.interval {
+        let [low, high] = ends.map(|end| scale.at(end));
         figure.fill((low, y - 0.5), (high, y + 0.5), INK);
-        for x in [low, high] {
+        // An end without a cap runs off the axis.
+        for x in ends.into_iter().filter(|&end| scale.covers(end)).map(|end| scale.at(end)) {
             figure.fill((x - 0.5, y - 3.0), (x + 0.5, y + 3.0), INK);
         }
         rightmost = rightmost.max(high);

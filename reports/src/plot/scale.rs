@@ -24,6 +24,10 @@ impl Scale {
         Self { low, high: high.clamp(low + 1.0, (low + 1.0).max(EXTREMES.1)), pixels, log: false }
     }
 
+    pub fn covers(&self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
     /// A value beyond the axis lands on its end.
     pub fn at(&self, value: f64) -> f64 {
         let warp = |value: f64| if self.log { value.ln() } else { value };
@@ -38,7 +42,7 @@ impl Scale {
             let powers = (-18..=18).step_by(stride).map(|power| 10f64.powi(power));
             powers.flat_map(|power| digits.iter().map(move |digit| digit * power)).collect()
         };
-        let inside = |ticks: Vec<f64>| ticks.into_iter().filter(|tick| (self.low..=self.high).contains(tick)).collect();
+        let inside = |ticks: Vec<f64>| ticks.into_iter().filter(|&tick| self.covers(tick)).collect();
         if self.log && self.high / self.low > 3.0 {
             let choices: [(&[f64], usize); 6] = [
                 (&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0], 1),
@@ -68,5 +72,8 @@ impl Scale {
 
 /// A round number without the zeros that follow its point.
 pub fn round_label(value: f64) -> String {
+    if value > 0.0 && !(1e-4..1e7).contains(&value) {
+        return format!("{value:.0e}");
+    }
     format!("{value:.4}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }

@@ -3,7 +3,8 @@
 use plotters::style::text_anchor::HPos;
 
 use super::Series;
-use super::figure::{Figure, LABEL, MARGIN, NOTE, SMALL, WIDTH};
+use super::figure::{Figure, MARGIN, WIDTH};
+use super::lettering::{LABEL, NOTE, SMALL};
 use super::scale::{Scale, round_label};
 use crate::palette::GRID;
 

@@ -90,6 +90,7 @@ pub struct Finding {
 pub struct Comparison {
     pub findings: Vec<Finding>,
     pub threshold: Percent,
+    pub metric: Option<Metric>,
 }
 
 struct Sides<'a> {
@@ -156,7 +157,7 @@ fn judge_all(mut sides: Vec<Sides>, rules: &Rules) -> Result<Comparison> {
     let evidence = findings.iter().any(|finding| finding.new.is_some() || finding.verdict == Verdict::Failed);
     let metric = rules.metric.unwrap_or(Metric::Steady);
     ensure!(evidence, "no benchmark has a figure for `{metric}` on both sides, so nothing can be compared");
-    Ok(Comparison { findings, threshold: rules.threshold })
+    Ok(Comparison { findings, threshold: rules.threshold, metric: rules.metric })
 }
 
 fn judge(sides: &Sides, comparisons: usize, rules: &Rules) -> Finding {
@@ -185,7 +186,7 @@ fn judge(sides: &Sides, comparisons: usize, rules: &Rules) -> Finding {
         (Some(old), Some(new)) if rules.metric == Some(Metric::Counts) => counts::compare(old, new, &mut finding),
         (Some(old), Some(new)) => match old.beside(new, rules.metric) {
             Some((metric, old, new)) => {
-                let ratio = new.over(old).ratio(comparisons);
+                let ratio = new.over(old).ratio_among(comparisons);
                 (finding.ratio, finding.interval) = (Some(ratio.value), ratio.interval);
                 (finding.metric, finding.old, finding.new) = (Some(metric), Some(old.value()), Some(new.value()));
                 finding.verdict = Verdict::of(ratio, rules.threshold);

@@ -51,6 +51,14 @@ impl Comparison {
         Verdict::ALL.into_iter().filter_map(tally).collect::<Vec<_>>().join(", ")
     }
 
+    fn subject(&self) -> String {
+        match self.metric {
+            Some(Metric::Counts) => "Deopt counts".to_owned(),
+            Some(metric) => format!("Benchmarks ({metric}), at a threshold of {}%", self.threshold.0),
+            None => format!("Benchmarks, at a threshold of {}%", self.threshold.0),
+        }
+    }
+
     fn text(&self) -> String {
         let rows: Vec<[String; 8]> =
             [HEADING.map(str::to_owned)].into_iter().chain(self.findings.iter().map(cells)).collect();
@@ -58,7 +66,7 @@ impl Comparison {
         let width = figures.lines().map(|line| line.chars().count()).max().unwrap_or(0);
         let line = |(figures, row): (&str, &[String; 8])| format!("{figures:width$}  {}", row[7]).trim_end().to_owned();
         let table: Vec<String> = figures.lines().zip(&rows).map(line).collect();
-        format!("{}\n\n{} (threshold {}%)\n", table.join("\n"), self.tally(), self.threshold.0)
+        format!("{}\n\n{}: {}\n", table.join("\n"), self.subject(), self.tally())
     }
 
     /// What needs attention comes first, and the rest is folded away.
@@ -72,14 +80,14 @@ impl Comparison {
             let rows: String = findings.into_iter().map(row).collect();
             format!("| {} |\n| --- | --- | --- | --: | --: | --: | --: | --- |\n{rows}\n", HEADING.join(" | "))
         };
-        let mut page = format!("### Benchmarks: {}\n\n", self.tally());
+        let mut page = format!("### {}: {}\n\n", self.subject(), self.tally());
         if !notable.is_empty() {
             page += &table(notable);
         }
         if !same.is_empty() {
             page += &format!("<details><summary>{} unchanged</summary>\n\n{}</details>\n\n", same.len(), table(same));
         }
-        page + &format!("A change counts when its whole 95% interval is past the threshold of {}%.\n", self.threshold.0)
+        page
     }
 }
 

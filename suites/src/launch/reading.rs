@@ -104,6 +104,10 @@ fn settle_result(run: &mut Run, said: &Said, pair: &Pair, iterating: bool) -> Ch
         run.result =
             Some(format!("{} bytes of output, {}, ending {last_line:?}", said.output_bytes, said.output_digest.hex()));
         return Check::Output;
+    } else if let (Form::WasiCommand { .. }, Some(last_line)) = (&pair.benchmark.form, said.error_tail.back()) {
+        // Several of Sightglass's programs write only there.
+        run.result = Some(format!("standard error {}, ending {:?}", said.error_digest.hex(), one_line(last_line, 60)));
+        return Check::Output;
     }
     match run.result {
         Some(_) => Check::Value,

@@ -59,8 +59,13 @@ impl Estimate {
         })
     }
 
+    /// With its 95% interval.
+    pub fn ratio(self) -> Ratio {
+        self.ratio_among(1)
+    }
+
     /// With an interval wide enough that all of `comparisons` such intervals hold together (Bonferroni).
-    pub fn ratio(self, comparisons: usize) -> Ratio {
+    pub fn ratio_among(self, comparisons: usize) -> Ratio {
         let reach = self.reach(comparisons);
         let interval = [(self.log - reach).exp(), (self.log + reach).exp()];
         Ratio { value: self.value(), interval: interval[1].is_finite().then_some(interval) }

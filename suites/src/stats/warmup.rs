@@ -45,8 +45,10 @@ fn find_steady(times: &[f64]) -> Option<usize> {
     // A median of three takes out lone spikes and leaves steps where they are.
     let middle = |at: usize| median(&logs[at.saturating_sub(1).min(logs.len() - 3)..][..3]);
     let smooth: Vec<f64> = (0..logs.len()).map(|at| if at == 0 { logs[0] } else { middle(at) }).collect();
-    // For normal noise, the median step between neighbours is 0.95 standard deviations.
-    let noise = median(&logs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect::<Vec<_>>()) / 0.95;
+    // For normal noise, the median step between neighbours is 0.95 standard deviations, once any slope is taken out.
+    let steps: Vec<f64> = logs.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let slope = median(&steps);
+    let noise = median(&steps.iter().map(|step| (step - slope).abs()).collect::<Vec<_>>()) / 0.95;
     let penalty = 8.0 * (logs.len() as f64).ln() * noise.max(0.002).powi(2);
 
     let mut starts = vec![0];
