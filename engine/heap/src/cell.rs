@@ -21,12 +21,14 @@ impl Scan {
     /// Every word after the header, and the cell whose [`CellPtr::compress`] form is the header's tag.
     pub const WORDS_AND_TAG: Scan = Scan(127);
     pub(crate) const BOXED: Scan = Scan(126);
+    /// Not a cell, but a header inside a large one. See [`CellPtr::suffix`].
+    pub(crate) const SUFFIX: Scan = Scan(125);
     /// Set once the cell's address has served as its hash, so that it may never move.
     pub(crate) const PINNED: u8 = 128;
 
-    /// Every word from `index` on, where the header is word 0. `index` is from 1 to 125.
+    /// Every word from `index` on, where the header is word 0. `index` is from 1 to 124.
     pub const fn words_from(index: u8) -> Scan {
-        assert!(index >= 1 && index < Self::BOXED.0);
+        assert!(index >= 1 && index < Self::SUFFIX.0);
         Scan(index)
     }
 }
@@ -126,6 +128,21 @@ impl CellPtr {
     #[inline]
     pub fn size(self) -> usize {
         self.heap().blocks.at(self.address()).cell_size
+    }
+
+    /// If this is a large cell, or a suffix of one: overwrites the word at `offset` with a header, and gives a pointer
+    /// that stands for the rest of the cell from there on, and keeps all of it alive. That lets an array drop its first
+    /// elements without moving the others. Stores through it must use the barrier that names a slot or a range.
+    ///
+    /// # Safety
+    /// `offset` is that of a word in the cell, and nothing uses the words up to it afterwards.
+    pub unsafe fn suffix(self, offset: usize, header: Header) -> Option<CellPtr> {
+        // SAFETY: the caller's promise. The header looks old, so that every store marks its card.
+        (self.size() > crate::MAX_SMALL_SIZE).then(|| unsafe {
+            let suffix = CellPtr::from_address(self.address() + offset);
+            *suffix.header() = Header { scan: Scan::SUFFIX.0, state: STATE_OLD, ..header };
+            suffix
+        })
     }
 
     /// The cell's place in its heap, in 32 bits. Values below 1024 never occur.

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use crate::blocks::BLOCK_SIZE;
 use crate::cell::STATE_OLD;
 use crate::state::{MARKS_OFFSET, REGION_SIZE, State};
 use crate::{CellPtr, Collection, CollectionKind, Scan, boxed};
@@ -120,6 +121,7 @@ impl Tracer {
         let first_word = match cell.header().scan() {
             Scan::NOTHING => return,
             Scan::BOXED => return self.scan_boxed(cell),
+            Scan::SUFFIX => return self.scan_suffix(cell, state),
             Scan::WORDS_AND_TAG => {
                 self.visit_compressed(&cell.header().tag);
                 1
@@ -127,6 +129,17 @@ impl Tracer {
             Scan(first_word) => usize::from(first_word),
         };
         self.visit_words(address + first_word * 8, address + state.blocks.at(address).cell_size);
+    }
+
+    /// Moves the mark from a suffix to the cell that it is in.
+    #[cold]
+    fn scan_suffix(&mut self, suffix: CellPtr, state: &State) {
+        if let Some((marks, bit)) = self.mark_bit(suffix.address() as u64) {
+            // SAFETY: the bitmap covers the region.
+            unsafe { *marks &= !bit };
+        }
+        let distance = state.blocks.at(suffix.address()).distance_to_start as usize;
+        self.visit_word(&(((suffix.address() / BLOCK_SIZE - distance) * BLOCK_SIZE) as u64));
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use crate::blocks::BLOCK_SIZE;
 use crate::state::State;
-use crate::{CellPtr, CollectionKind, Tracer};
+use crate::{CellPtr, CollectionKind, Scan, Tracer};
 
 /// Fills dead cells. As a pointer it faults, and as a header it has no valid kind.
 const POISON: u64 = 0x0000_00DB_DBDB_DBD8;
@@ -20,8 +20,10 @@ impl State {
                 // SAFETY: as above.
                 assert!(cell.kind() != 0 && unsafe { *cell.as_ptr::<u64>() } != POISON, "a dead cell was reached");
                 tracer.scan(cell, self);
-                if let Some(dead) = tracer.pending.first() {
-                    panic!("a live cell {:?} refers to the dead cell {:?}", cell.header(), dead.header());
+                while let Some(reached) = tracer.pending.pop() {
+                    let (holder, header) = (cell.header(), reached.header());
+                    assert!(header.scan() == Scan::SUFFIX, "a live cell {holder:?} refers to the dead cell {header:?}");
+                    tracer.scan(reached, self);
                 }
                 from = offset + 8;
             }

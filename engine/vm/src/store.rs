@@ -84,6 +84,24 @@ impl Store {
         unsafe { store_in(self.0, self.as_ptr().add(index), value) };
     }
 
+    /// Removes the first `count` of the `length` values in use, in a time that does not grow with a large store. The
+    /// result replaces this store.
+    pub fn drop_front(self, count: usize, length: usize) -> Store {
+        if count == 0 {
+            return self;
+        }
+        self.edit(0..count, |values| values.fill(Value::EMPTY));
+        // SAFETY: the new header takes the place of the last value that goes.
+        let suffix = unsafe { self.0.suffix(8 * count, Store::header((self.capacity() - count) as u32)) };
+        suffix.map(Store).unwrap_or_else(|| {
+            self.edit(0..length, |values| {
+                values.copy_within(count.., 0);
+                values[length - count..].fill(Value::EMPTY);
+            });
+            self
+        })
+    }
+
     /// Changes a range of values in bulk. `change` must not allocate in the heap.
     #[inline]
     pub fn edit<R>(self, range: Range<usize>, change: impl FnOnce(&mut [Value]) -> R) -> R {
