@@ -1,8 +1,99 @@
 //! `Array`.
+//!
+//! A method's fast path works on the store of an ordinary dense array. It is taken only after the arguments have been
+//! converted, since that can run the program and change the array.
+//!
+//! <https://tc39.es/ecma262/#sec-array-objects>
 
-use tierup_vm::{Intrinsic, Member};
+mod callbacks;
+mod construct;
+mod copy;
+pub mod iterator;
+mod join;
+mod like;
+mod mutate;
+mod search;
+pub mod sort;
 
-pub(crate) static GLOBALS: [Member; 0] = [];
-pub static VALUES: Intrinsic = Intrinsic::object("values", &[]);
-pub static ITERATOR_PROTOTYPE: Intrinsic = Intrinsic::object("ArrayIteratorPrototype", &[]);
-pub static PROTOTYPE: Intrinsic = Intrinsic::object("Array.prototype", &[]).of_kind(tierup_vm::Kind::Array);
+use tierup_vm::{Attributes, Intrinsic, Kind, Member, Value, Vm};
+
+pub use iterator::PROTOTYPE as ITERATOR_PROTOTYPE;
+pub(crate) use like::packed_values;
+
+use iterator::Yields;
+
+pub(crate) static GLOBALS: [Member; 1] = [Member::intrinsic("Array", &CONSTRUCTOR)];
+
+pub static CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
+    "Array",
+    1,
+    construct::construct,
+    &[
+        Member::prototype(&PROTOTYPE),
+        Member::method("isArray", 1, |vm, call| Ok(like::is_array(vm, call.arg(0))?.into())),
+        Member::method("from", 1, construct::from),
+        Member::method("of", 0, construct::of),
+        Member::getter("@@species", |_, call| Ok(call.this)),
+    ],
+);
+
+pub static VALUES: Intrinsic =
+    Intrinsic::function("values", 0, |vm, call| iterator::over(vm, call, Yields::Values), &[]);
+
+/// `Array.prototype.toString`, which typed arrays share.
+pub static TO_STRING: Intrinsic = Intrinsic::function("toString", 0, join::to_string, &[]);
+
+pub static PROTOTYPE: Intrinsic = Intrinsic::object(
+    "Array.prototype",
+    &[
+        Member::intrinsic("constructor", &CONSTRUCTOR),
+        Member::method("at", 1, search::at),
+        Member::method("concat", 1, copy::concat),
+        Member::method("copyWithin", 2, mutate::copy_within),
+        Member::method("fill", 1, mutate::fill),
+        Member::method("find", 1, |vm, call| Ok(callbacks::find(vm, call, false)?.1)),
+        Member::method("findIndex", 1, |vm, call| Ok(callbacks::find(vm, call, false)?.0)),
+        Member::method("findLast", 1, |vm, call| Ok(callbacks::find(vm, call, true)?.1)),
+        Member::method("findLastIndex", 1, |vm, call| Ok(callbacks::find(vm, call, true)?.0)),
+        Member::method("lastIndexOf", 1, search::last_index_of),
+        Member::method("pop", 0, mutate::pop),
+        Member::method("push", 1, mutate::push),
+        Member::method("reverse", 0, mutate::reverse),
+        Member::method("shift", 0, mutate::shift),
+        Member::method("unshift", 1, mutate::unshift),
+        Member::method("slice", 2, copy::slice),
+        Member::method("sort", 1, sort::sort),
+        Member::method("splice", 2, mutate::splice),
+        Member::method("includes", 1, search::includes),
+        Member::method("indexOf", 1, search::index_of),
+        Member::method("join", 1, join::join),
+        Member::method("keys", 0, |vm, call| iterator::over(vm, call, Yields::Keys)),
+        Member::method("entries", 0, |vm, call| iterator::over(vm, call, Yields::Entries)),
+        Member::intrinsic("values", &VALUES),
+        Member::method("forEach", 1, callbacks::for_each),
+        Member::method("filter", 1, callbacks::filter),
+        Member::method("flat", 0, copy::flat),
+        Member::method("flatMap", 1, copy::flat_map),
+        Member::method("map", 1, callbacks::map),
+        Member::method("every", 1, |vm, call| Ok((!callbacks::any_gives(vm, call, false)?).into())),
+        Member::method("some", 1, |vm, call| Ok(callbacks::any_gives(vm, call, true)?.into())),
+        Member::method("reduce", 1, |vm, call| callbacks::reduce(vm, call, false)),
+        Member::method("reduceRight", 1, |vm, call| callbacks::reduce(vm, call, true)),
+        Member::method("toReversed", 0, copy::to_reversed),
+        Member::method("toSorted", 1, sort::to_sorted),
+        Member::method("toSpliced", 2, copy::to_spliced),
+        Member::method("with", 2, copy::with),
+        Member::method("toLocaleString", 0, join::to_locale_string),
+        Member::intrinsic("toString", &TO_STRING),
+        Member::intrinsic("@@iterator", &VALUES),
+        Member::intrinsic("@@unscopables", &UNSCOPABLES).with(Attributes::CONFIGURABLE),
+    ],
+)
+.of_kind(Kind::Array);
+
+static UNSCOPABLES: Intrinsic = Intrinsic::object("Array.prototype[@@unscopables]", &[]).then(|vm: &mut Vm, object| {
+    object.replace_prototype(vm, None);
+    let names = "at copyWithin entries fill find findIndex findLast findLastIndex flat flatMap includes keys \
+                 toReversed toSorted toSpliced values";
+    names.split(' ').for_each(|name| object.put(vm, vm.key_for(name), Value::TRUE, Attributes::PLAIN));
+});

@@ -9,6 +9,7 @@ mod elements;
 mod exotic;
 mod internal_methods;
 mod ordinary;
+mod proxy;
 mod slots;
 mod string_object;
 mod typed_array;

@@ -9,6 +9,7 @@ mod for_in;
 mod iterate;
 mod number;
 mod property;
+mod require;
 
 pub use arguments::new_arguments;
 pub use arithmetic::{add, binary, bit_not, int32_binary, negate, number_binary, step};

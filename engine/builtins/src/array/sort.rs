@@ -1,0 +1,163 @@
+//! `sort` and `toSorted`.
+//!
+//! A program's comparator may throw or contradict itself, which the standard library's sorts do not allow, so it gets
+//! a natural merge sort of our own. That takes one pass over input that is sorted or reversed.
+
+use tierup_vm::{Call, JsResult, List, Object, Value, Vm, keep_alive};
+
+use super::like;
+
+/// Shorter runs are extended by binary insertion.
+const MIN_RUN: usize = 32;
+
+/// A stable sort. After an error, `items` holds some of its items, in any order.
+pub fn merge_sort<T: Copy>(items: &mut [T], mut is_less: impl FnMut(T, T) -> JsResult<bool>) -> JsResult<()> {
+    let (mut starts, mut buffer) = (smallvec::SmallVec::<[usize; 32]>::new(), Vec::new());
+    let mut end = 0;
+    while end < items.len() {
+        starts.push(end);
+        end += next_run(&mut items[end..], &mut is_less)?;
+        // Each waiting run is of a greater power of two than the next, which keeps the merges balanced.
+        while let [.., left, right] = starts[..]
+            && (end == items.len() || (right - left).ilog2() <= (end - right).ilog2())
+        {
+            merge(&mut items[left..end], right - left, &mut buffer, &mut is_less)?;
+            starts.pop();
+        }
+    }
+    Ok(())
+}
+
+/// Sorts some items at the start, and says how many.
+fn next_run<T: Copy>(items: &mut [T], is_less: &mut impl FnMut(T, T) -> JsResult<bool>) -> JsResult<usize> {
+    if items.len() < 2 {
+        return Ok(items.len());
+    }
+    let (descending, mut sorted) = (is_less(items[1], items[0])?, 2);
+    while sorted < items.len() && is_less(items[sorted], items[sorted - 1])? == descending {
+        sorted += 1;
+    }
+    if descending {
+        items[..sorted].reverse();
+    }
+    let end = if items.len() < 2 * MIN_RUN { items.len() } else { sorted.max(MIN_RUN) };
+    for next in sorted..end {
+        let (item, mut low, mut high) = (items[next], 0, next);
+        while low < high {
+            let middle = (low + high) / 2;
+            (low, high) = if is_less(item, items[middle])? { (low, middle) } else { (middle + 1, high) };
+        }
+        items.copy_within(low..next, low + 1);
+        items[low] = item;
+    }
+    Ok(end)
+}
+
+fn merge<T: Copy>(
+    items: &mut [T],
+    middle: usize,
+    buffer: &mut Vec<T>,
+    is_less: &mut impl FnMut(T, T) -> JsResult<bool>,
+) -> JsResult<()> {
+    if !is_less(items[middle], items[middle - 1])? {
+        return Ok(());
+    }
+    buffer.clear();
+    buffer.extend_from_slice(&items[..middle]);
+    let (mut left, mut right) = (0, middle);
+    while left < middle && right < items.len() {
+        let (from_left, from_right) = (buffer[left], items[right]);
+        let takes_right = is_less(from_right, from_left)?;
+        items[left + right - middle] = std::hint::select_unpredictable(takes_right, from_right, from_left);
+        (left, right) = (left + usize::from(!takes_right), right + usize::from(takes_right));
+    }
+    items[left + right - middle..right].copy_from_slice(&buffer[left..]);
+    Ok(())
+}
+
+/// Whether a comparator puts `left` first.
+#[inline]
+pub fn precedes(vm: &mut Vm, comparator: Value, left: Value, right: Value) -> JsResult<bool> {
+    let order = vm.call(comparator, Value::UNDEFINED, &[left, right])?;
+    order.as_int32().map_or_else(|| Ok(order.to_number(vm)? < 0.0), |order| Ok(order < 0))
+}
+
+/// A key that orders integers as their decimal texts are ordered.
+fn decimal_order(int: i32) -> u64 {
+    let digits = int.unsigned_abs().checked_ilog10().unwrap_or(0) + 1;
+    let padded = u64::from(int.unsigned_abs()) * 10_u64.pow(10 - digits);
+    u64::from(int >= 0) << 63 | padded << 4 | u64::from(digits)
+}
+
+/// Sorts by text. The caller keeps the values alive.
+fn sort_as_strings(vm: &mut Vm, values: &mut [Value]) -> JsResult<()> {
+    if values.iter().all(|value| value.is_int32()) {
+        values.sort_by_cached_key(|value| decimal_order(value.as_int32().unwrap_or(0)));
+        return Ok(());
+    }
+    if values.len() < 2 {
+        return Ok(());
+    }
+    let mut texts = List::with_capacity(vm, values.len());
+    let mut pairs = Vec::with_capacity(values.len());
+    for &value in values.iter() {
+        let text = value.to_js_string(vm)?;
+        texts.push(vm, text);
+        pairs.push((text.chars(), value));
+    }
+    pairs.sort_by(|left, right| left.0.compare(right.0));
+    keep_alive(texts.into_store());
+    values.iter_mut().zip(pairs).for_each(|(slot, pair)| *slot = pair.1);
+    Ok(())
+}
+
+/// <https://tc39.es/ecma262/#sec-sortindexedproperties>, once the items have been read.
+fn sort_list(vm: &mut Vm, items: &mut List, comparator: Value) -> JsResult<()> {
+    // The list keeps the values alive while a copy that needs no write barrier is sorted.
+    let mut values: smallvec::SmallVec<[Value; 32]> =
+        items.iter().copied().filter(|item| !item.is_undefined()).collect();
+    match comparator {
+        Value::UNDEFINED => sort_as_strings(vm, &mut values)?,
+        _ => merge_sort(&mut values, |left, right| precedes(vm, comparator, left, right))?,
+    }
+    items.edit(|items| {
+        items[..values.len()].copy_from_slice(&values);
+        items[values.len()..].fill(Value::UNDEFINED);
+    });
+    Ok(())
+}
+
+fn comparator(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    match call.arg(0) {
+        comparator if comparator.is_undefined() || comparator.is_callable() => Ok(comparator),
+        _ => Err(vm.type_error("The comparison function must be either a function or undefined")),
+    }
+}
+
+pub(super) fn sort(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let (comparator, (object, length)) = (comparator(vm, call)?, like::this_and_length(vm, call)?);
+    let mut items = List::with_capacity(vm, object.elements().capacity().min(length as usize));
+    for index in 0..length {
+        like::element(vm, object, index)?.inspect(|&item| items.push(vm, item));
+    }
+    sort_list(vm, &mut items, comparator)?;
+    match like::writable(vm, object, length).filter(|_| items.len() as u64 == length) {
+        Some(store) => store.edit(0..items.len(), |values| values.copy_from_slice(&items)),
+        None => (0..length).try_for_each(|index| like::store(vm, object, index, items.get(index as usize).copied()))?,
+    }
+    Ok(object.into())
+}
+
+pub(super) fn to_sorted(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let (comparator, (object, length)) = (comparator(vm, call)?, like::this_and_length(vm, call)?);
+    if length > Object::MAX_DENSE_LENGTH as u64 {
+        return Err(vm.range_error("Invalid array length"));
+    }
+    let mut items = List::with_capacity(vm, object.elements().capacity().min(length as usize));
+    for index in 0..length {
+        let item = like::get(vm, object, index)?;
+        items.push(vm, item);
+    }
+    sort_list(vm, &mut items, comparator)?;
+    Ok(Object::array_from_list(vm, items).into())
+}
