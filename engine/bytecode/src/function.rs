@@ -1,14 +1,43 @@
 //! What the generator produces: a function before and after it is compiled to bytecode.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use crate::{BytecodeOffset, Instruction, Jump, Register};
+use tierup_syntax::LineIndex;
+
+use crate::{Body, BytecodeOffset, EvalSite, Instruction, Jump, Register};
 
 /// The text of a script, with the name that errors and reports show for it.
 pub struct Source {
     pub name: String,
     /// UTF-8 that may also hold lone surrogates.
     pub text: Vec<u8>,
+    lines: OnceCell<LineIndex>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Rc<Source> {
+        Rc::new(Source { name: name.into(), text: text.into(), lines: OnceCell::new() })
+    }
+
+    fn lines(&self) -> &LineIndex {
+        self.lines.get_or_init(|| LineIndex::new(&self.text))
+    }
+
+    /// The line and the column of a byte offset. Both start at 1, and columns count UTF-16 code units.
+    pub fn line_column(&self, position: u32) -> (u32, u32) {
+        let place = self.lines().locate(&self.text, position);
+        (place.line, place.column)
+    }
+
+    /// The text of a line that [`Source::line_column`] gave.
+    pub fn line(&self, line: u32) -> Text {
+        self.lines().line(&self.text, line).into()
+    }
+
+    pub fn slice(&self, span: std::ops::Range<u32>) -> Text {
+        tierup_syntax::Text(&self.text[span.start as usize..span.end as usize]).into()
+    }
 }
 
 /// A string in the narrowest of the VM's two representations.
@@ -16,6 +45,36 @@ pub struct Source {
 pub enum Text {
     Latin1(Box<[u8]>),
     Utf16(Box<[u16]>),
+}
+
+impl Text {
+    pub fn units(&self) -> impl Iterator<Item = u16> + '_ {
+        let (narrow, wide): (&[u8], &[u16]) = match self {
+            Text::Latin1(bytes) => (bytes, &[]),
+            Text::Utf16(units) => (&[], units),
+        };
+        narrow.iter().map(|&byte| byte.into()).chain(wide.iter().copied())
+    }
+}
+
+impl FromIterator<u16> for Text {
+    fn from_iter<I: IntoIterator<Item = u16>>(units: I) -> Text {
+        let units: Box<[u16]> = units.into_iter().collect();
+        let narrow: Result<_, _> = units.iter().map(|&unit| u8::try_from(unit)).collect();
+        narrow.map_or(Text::Utf16(units), Text::Latin1)
+    }
+}
+
+impl From<tierup_syntax::Text<'_>> for Text {
+    fn from(text: tierup_syntax::Text<'_>) -> Text {
+        if text.0.is_ascii() { Text::Latin1(text.0.into()) } else { text.utf16().collect() }
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Text {
+        tierup_syntax::Text(text.as_bytes()).into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +91,11 @@ pub enum Constant {
     RegExp {
         pattern: Text,
         flags: Text,
+    },
+    /// The strings of a tagged template. It stands for one frozen array, however often it is loaded.
+    Template {
+        cooked: Box<[Option<Text>]>,
+        raw: Box<[Text]>,
     },
 }
 
@@ -69,6 +133,7 @@ pub struct FunctionInfo {
     pub flags: FunctionFlags,
     /// The bytes of the source that `toString` shows.
     pub span: std::ops::Range<u32>,
+    pub body: Body,
 }
 
 /// A range of instructions whose exceptions go to `target`, with the exception in `exception`.
@@ -88,13 +153,15 @@ pub struct JumpTable {
 }
 
 /// A compiled function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bytecode {
     pub instructions: Vec<Instruction>,
     /// The byte offset in the source of each instruction.
     pub positions: Vec<u32>,
     pub constants: Vec<Constant>,
     pub functions: Vec<Rc<FunctionInfo>>,
+    /// What each direct `eval` can see, by the index that its `DirectEval` passes.
+    pub eval_sites: Vec<Rc<EvalSite>>,
     /// Inner handlers come before the ones that enclose them.
     pub handlers: Vec<Handler>,
     pub jump_tables: Vec<JumpTable>,

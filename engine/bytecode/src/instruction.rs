@@ -137,7 +137,8 @@ instructions! {
     ToNumeric { dst: Out, src: In }
     ToString { dst: Out, src: In }
     /// Turns an object into a primitive, so that a key used twice is converted once. Other values pass through.
-    ToPropertyKey { dst: Out, src: In }
+    /// Before converting, it throws the `TypeError` of a property access if `object` is nullish.
+    ToPropertyKey { dst: Out, src: In, object: In }
     Not { dst: Out, src: In }
     TypeOf { dst: Out, src: In }
     /// Gives whether the comparison's result equals `when`.

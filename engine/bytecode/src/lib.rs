@@ -21,20 +21,28 @@
 //! scope cell and returns. To resume, it loads them and dispatches with `Switch`, passing through the header of each
 //! loop on the way.
 
+pub mod coroutine;
 mod function;
+mod generator;
 mod instruction;
 mod liveness;
+pub mod module;
 mod operand;
 mod print;
 mod runtime;
 mod view;
 
 pub use function::{Bytecode, Constant, FunctionFlags, FunctionInfo, Handler, JumpTable, Source, Text};
+pub use generator::{
+    Body, EvalSite, compile_dynamic_function, compile_eval, compile_function_body, compile_module, compile_script,
+};
 pub use instruction::{Instruction, Role};
 pub use liveness::{Liveness, RegisterSet};
+pub use module::ModuleInfo;
 pub use operand::{
     Access, BytecodeOffset, Comparison, ConstantIndex, FunctionIndex, Jump, Register, Registers, Special, TableIndex,
     TypeTest,
 };
-pub use runtime::Runtime;
+pub use runtime::{MethodFlags, Runtime};
+pub use tierup_syntax::{Error as CompileError, ErrorKind as CompileErrorKind, Options as CompileOptions, StackLimit};
 pub use view::{BinaryOp, CallView, Operand};

@@ -7,4 +7,105 @@
 pub enum Runtime {
     /// `(message)`
     ThrowTypeError,
+    /// `(message)`
+    ThrowReferenceError,
+    /// `(value)`
+    ToObject,
+    /// `(object, key, strict)`
+    Delete,
+    /// `(target, source, excluded keys...)`: object spread and rest.
+    CopyProperties,
+    /// `(object, value)`: `__proto__: value` in a literal.
+    SetLiteralPrototype,
+    /// `(object, key, function, MethodFlags)`
+    DefineMethod,
+    /// `(function, key)`
+    SetFunctionName,
+    /// `(callee, new target, array)`
+    ConstructSpread,
+    /// `(arguments, scope, slots)`: ties each argument to the slot at its index in `slots`, unless that is negative.
+    MapArguments,
+    /// `(arguments)`: makes `callee` throw, as it does in strict functions.
+    PoisonCallee,
+
+    /// `(heritage or empty)`: checks the heritage and makes the class's prototype object.
+    NewClassPrototype,
+    /// `(constructor, prototype, heritage or empty)`
+    LinkClass,
+    /// `(description)`
+    NewPrivateName,
+    /// `(object, private symbol)`
+    HasPrivate,
+    /// `(base, this, key)`
+    GetSuper,
+    /// `(base, this, key, value, strict)`
+    SetSuper,
+
+    /// `()`
+    GlobalThis,
+    /// `(lets, consts, functions, vars, vars of block functions, deletable)`: the first five are arrays of names.
+    DeclareGlobals,
+    /// `(name, function, deletable)`
+    DefineGlobalFunction,
+    /// `(name, value)`: ends the dead zone of a global `let`, `const` or `class`.
+    InitializeGlobal,
+    /// `(name, function)`: assigns the `var` of a block function, unless a lexical global kept it from being declared.
+    AssignHoistedGlobal,
+    /// `(name)`
+    DeleteGlobal,
+    /// `(object of a with statement or variables of eval, name, whether it is the former)`
+    HasBinding,
+    /// `(object, name, strict)`
+    GetBinding,
+    /// `(object, name, value, strict)`
+    SetBinding,
+    /// `(variables of eval or undefined, names)`: adds those that are missing, and gives the variables object.
+    DeclareVariables,
+    /// `(value)`: whether it is this realm's `eval`.
+    IsEval,
+    /// `(text, scope, callee, index into its eval sites)`
+    DirectEval,
+
+    /// `(iterable)`: calls its `Symbol.iterator` method and checks the result.
+    GetIterator,
+    /// `(iterable)`: the same for `Symbol.asyncIterator`, wrapping a synchronous iterator if need be.
+    GetAsyncIterator,
+    /// `(iterator, next)`: the next value, or the empty value.
+    IteratorNext,
+    /// `(iterator)`
+    CloseIterator,
+    /// `(iterator)`: ignores errors, since one is already being thrown.
+    AbandonIterator,
+    /// `(array, iterable)`
+    AppendSpread,
+    /// `(iterable, count)`: an array of its first `count` values, padded with `undefined`. Closes the iterator.
+    TakeValues,
+
+    /// `(resources, value, whether it is awaited)`: `resources` is an array that the program cannot reach.
+    AddResource,
+    /// `(resources, error or empty)`: notes the error and disposes of resources until one gives a value to await, which
+    /// is the result. With none left, throws the errors met or gives the empty value.
+    DisposeResources,
+
+    /// `(callee, coroutine)`
+    NewGenerator,
+    /// `(callee, coroutine)`
+    NewAsyncGenerator,
+    /// `(coroutine)`: runs an async function up to its first `await`, and gives its promise.
+    StartAsync,
+    /// `(callee, specifier, options)`
+    DynamicImport,
+    /// `(module handle)`
+    ImportMeta,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct MethodFlags: i32 {
+        const GETTER = 1;
+        const SETTER = 1 << 1;
+        const ENUMERABLE = 1 << 2;
+        /// The key is computed, so the function takes its name from it now.
+        const NEEDS_NAME = 1 << 3;
+    }
 }

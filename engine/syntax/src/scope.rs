@@ -68,6 +68,10 @@ pub enum PrivateKind {
 }
 
 impl VariableKind {
+    pub fn is_immutable(self) -> bool {
+        matches!(self, VariableKind::Const | VariableKind::Import | VariableKind::FunctionName)
+    }
+
     /// Whether a `var` of the same name may not be declared in or below its scope.
     pub fn excludes_var(self) -> bool {
         use VariableKind::*;
