@@ -50,6 +50,7 @@ pub static LIBRARY: Library = Library {
         &global::GLOBALS,
         &iterator::GLOBALS,
         &generator::GLOBALS,
+        &[tierup_vm::Member::intrinsic("eval", &tierup_vm::runtime::EVAL)],
     ],
     object_prototype: &object::PROTOTYPE,
     function_prototype: &function::PROTOTYPE,
@@ -69,5 +70,8 @@ pub static LIBRARY: Library = Library {
     throw_type_error: &function::THROW_TYPE_ERROR,
     error_constructor: &error::CONSTRUCTOR,
     error_prototypes: error::PROTOTYPES,
+    suppressed_error_prototype: error::PROTOTYPES[0],
+    check_regexp: |pattern, flags| tierup_regexp::check_syntax(pattern, flags).map_err(|error| error.to_string()),
+    runtime: |vm, function, _| Err(vm.type_error(format!("{function:?} is not available"))),
     new_regexp: regexp::from_literal,
 };

@@ -16,6 +16,9 @@ pub struct Source {
 }
 
 impl Source {
+    /// Ends the name of text given to `eval` or `Function`, after the name of the file whose code gave it.
+    pub const DYNAMIC_SUFFIX: &str = " > eval";
+
     pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Rc<Source> {
         Rc::new(Source { name: name.into(), text: text.into(), lines: OnceCell::new() })
     }

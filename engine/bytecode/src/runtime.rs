@@ -23,7 +23,7 @@ pub enum Runtime {
     SetFunctionName,
     /// `(callee, new target, array)`
     ConstructSpread,
-    /// `(arguments, scope, slots)`: ties each argument to the slot at its index in `slots`, unless that is negative.
+    /// `(arguments, scope, slots)`: a copy with each argument tied to the slot at its index in `slots`, if not negative.
     MapArguments,
     /// `(arguments)`: makes `callee` throw, as it does in strict functions.
     PoisonCallee,
@@ -34,8 +34,6 @@ pub enum Runtime {
     LinkClass,
     /// `(description)`
     NewPrivateName,
-    /// `(object, private symbol)`
-    HasPrivate,
     /// `(base, this, key)`
     GetSuper,
     /// `(base, this, key, value, strict)`
@@ -93,6 +91,10 @@ pub enum Runtime {
     NewAsyncGenerator,
     /// `(coroutine)`: runs an async function up to its first `await`, and gives its promise.
     StartAsync,
+    /// `(iterator, next)`: wraps it as an asynchronous iterator.
+    AsyncFromSyncIterator,
+    /// `(function, this)`: calls it, and gives a new promise that is fulfilled with `undefined` or has its error.
+    CallForPromise,
     /// `(callee, specifier, options)`
     DynamicImport,
     /// `(module handle)`

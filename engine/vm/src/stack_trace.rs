@@ -90,7 +90,7 @@ impl FrameInfo {
     /// One line of a stack trace, without the `at`.
     pub fn describe(self, is_new: bool) -> String {
         let info = &self.code.info;
-        let (line, column) = (1, self.position());
+        let (line, column) = info.source.line_column(self.position());
         let place = format!("{}:{line}:{column}", info.source.name);
         match info.name.to_string() {
             name if is_new => format!("new {} ({place})", if name.is_empty() { "<anonymous>" } else { &name }),

@@ -307,6 +307,6 @@ impl<'a> Generator<'a> {
 
     pub(super) fn private_in(&mut self, name: Name, object: Expr<'a>, dst: Register) {
         let (object, key) = (self.value(object), self.private_key(name));
-        self.runtime(Runtime::HasPrivate, dst, &[object.into(), key.into()]);
+        self.emit(Instruction::HasProperty { dst, key, object });
     }
 }

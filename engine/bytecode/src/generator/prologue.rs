@@ -165,7 +165,7 @@ impl<'a> Generator<'a> {
         slots.reverse();
         let (constant, slots) = (self.asm.constant(Constant::Array(slots.into())), self.temporary());
         self.emit(Instruction::CloneArray { dst: slots, constant });
-        self.perform(Runtime::MapArguments, &[dst.into(), scope.into(), slots.into()]);
+        self.runtime(Runtime::MapArguments, dst, &[dst.into(), scope.into(), slots.into()]);
     }
 
     /// A `var` of the body starts with the value of the parameter of its name.

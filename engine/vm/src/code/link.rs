@@ -256,6 +256,12 @@ impl Linker<'_> {
     }
 }
 
+fn template_array<'a>(vm: &mut Vm, strings: impl Iterator<Item = Option<&'a tierup_bytecode::Text>>) -> Object {
+    let mut values = List::new();
+    strings.for_each(|text| values.push(vm, text.map_or(Value::UNDEFINED, |text| vm.intern(text.into()).into())));
+    Object::array_from_list(vm, values)
+}
+
 fn materialize(vm: &mut Vm, constant: &Constant) -> JsResult<Value> {
     Ok(match constant {
         Constant::Number(number) => (*number).into(),
@@ -277,6 +283,16 @@ fn materialize(vm: &mut Vm, constant: &Constant) -> JsResult<Value> {
                 values.push(vm, value);
             }
             values.into_store().into()
+        }
+        Constant::Template { cooked, raw } => {
+            let raw = template_array(vm, raw.iter().map(Some));
+            let strings = template_array(vm, cooked.iter().map(Option::as_ref));
+            strings.put(vm, key!(vm, "raw"), raw, Attributes::empty());
+            for array in [raw, strings] {
+                array.prevent_extensions(vm)?;
+                array.ordinary_restrict(vm, true);
+            }
+            strings.into()
         }
         Constant::RegExp { pattern, flags } => {
             Store::with_values(vm, &[vm.intern(pattern.into()).into(), vm.intern(flags.into()).into()], 3).into()

@@ -310,7 +310,7 @@ pub(super) unsafe fn run(vm: &mut Vm, mut frame: *mut Frame, mut is_throwing: bo
                         }
                         unary!(dst, src, |int| ops::int32_binary(BinaryOp::Mul, int, -1))
                     }
-                    I::ToNumber { dst, src } | I::ToNumeric { dst, src } | I::ToPropertyKey { dst, src } => {
+                    I::ToNumber { dst, src } | I::ToNumeric { dst, src } | I::ToPropertyKey { dst, src, .. } => {
                         if reg!(src).is_number() && !reg!(src).is_int32() {
                             (*pc).record(Seen::DOUBLE);
                             next!(dst, reg!(src))

@@ -116,7 +116,10 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             I::ToNumber { dst, src } => (dst, unary(vm, src, |vm, value| Ok(value.to_number(vm)?.into()))?),
             I::ToNumeric { dst, src } => (dst, unary(vm, src, |vm, value| value.to_numeric(vm))?),
             I::ToString { dst, src } => (dst, unary(vm, src, |vm, value| Ok(value.to_js_string(vm)?.into()))?),
-            I::ToPropertyKey { dst, src } => (dst, unary(vm, src, ops::to_element_key)?),
+            I::ToPropertyKey { dst, src, object } if get(object).is_nullish() => {
+                (dst, ops::get_element(vm, get(object), get(src))?)
+            }
+            I::ToPropertyKey { dst, src, .. } => (dst, unary(vm, src, ops::to_element_key)?),
             I::Not { dst, src } => (dst, (!truth(op, get(src))).into()),
             I::TypeOf { dst, src } => (dst, ops::type_of(vm, get(src))),
             I::Compare { op, dst, lhs, rhs, when } => (dst, (compare(vm, op, get(lhs), get(rhs))? == when).into()),

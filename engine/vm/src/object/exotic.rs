@@ -71,6 +71,7 @@ impl Object {
             match kind {
                 Kind::StringObject => &StringObject,
                 Kind::Proxy | Kind::CallableProxy => &super::proxy::Proxy,
+                Kind::MappedArguments => &crate::runtime::MappedArguments,
                 _ => &TypedArrayMethods,
             }
         })

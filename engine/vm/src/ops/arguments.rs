@@ -20,6 +20,12 @@ static FORBIDDEN_CALLEE: PerRealm = PerRealm::new(|vm| {
     Accessor::new(vm, thrower, thrower).into()
 });
 
+/// Makes a sloppy function's arguments object like a strict one's, as parameters that are not simple require.
+pub(crate) fn forbid_callee(vm: &mut Vm, arguments: Object) {
+    let forbidden = vm.per_realm(&FORBIDDEN_CALLEE);
+    arguments.put(vm, key!(vm, "callee"), forbidden, Attributes::ACCESSOR);
+}
+
 /// `NewArguments`. Its `length` is in slot 0 and its values are dense elements.
 pub fn new_arguments(vm: &mut Vm, callee: Function, args: &[Value]) -> Object {
     let (shape, callee) = match callee.code().flags.intersects(FunctionFlags::STRICT) {

@@ -11,6 +11,7 @@ mod number;
 mod property;
 mod require;
 
+pub(crate) use arguments::forbid_callee;
 pub use arguments::new_arguments;
 pub use arithmetic::{add, binary, bit_not, int32_binary, negate, number_binary, step};
 pub(crate) use call::call_prepared;

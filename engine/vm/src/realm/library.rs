@@ -26,6 +26,10 @@ pub struct Library {
     pub error_constructor: &'static Intrinsic,
     /// The prototype for each `ErrorKind`, in order.
     pub error_prototypes: [&'static Intrinsic; 7],
+    pub suppressed_error_prototype: &'static Intrinsic,
+    pub check_regexp: tierup_syntax::RegExpCheck,
+    /// The run-time functions that need generators, promises or the module loader.
+    pub runtime: fn(&mut Vm, tierup_bytecode::Runtime, &[crate::Value]) -> JsResult<crate::Value>,
     /// Makes a regular expression from a literal's pattern and flags. The third value is the library's to use.
     pub new_regexp: fn(&mut Vm, Store) -> JsResult<Object>,
 }

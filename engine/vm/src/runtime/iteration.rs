@@ -1,0 +1,54 @@
+//! The steps of iteration that bytecode does not spell out.
+
+use tierup_bytecode::Runtime;
+
+use crate::ops::{IteratorRecord, is_fast_iterable};
+use crate::{JsResult, List, Object, Value, Vm, key};
+
+fn call_for_iterator(vm: &mut Vm, iterable: Value, method: Value) -> JsResult<Object> {
+    if !method.is_callable() {
+        return Err(vm.type_error(format!("{iterable} is not iterable")));
+    }
+    let iterator = vm.call(method, iterable, &[])?;
+    iterator.as_object().ok_or_else(|| vm.type_error(format!("The iterator {iterator} is not an object")))
+}
+
+pub fn get_iterator(vm: &mut Vm, iterable: Value) -> JsResult<Object> {
+    let method = if iterable.is_nullish() { iterable } else { iterable.get(vm, key!(vm, "@@iterator"))? };
+    call_for_iterator(vm, iterable, method)
+}
+
+pub fn get_async_iterator(vm: &mut Vm, iterable: Value) -> JsResult<Value> {
+    let method = if iterable.is_nullish() { iterable } else { iterable.get(vm, key!(vm, "@@asyncIterator"))? };
+    if !method.is_nullish() {
+        return call_for_iterator(vm, iterable, method).map(Value::from);
+    }
+    let iterator = get_iterator(vm, iterable)?;
+    let record = IteratorRecord::direct(vm, iterator)?;
+    super::call(vm, Runtime::AsyncFromSyncIterator, &[record.iterator, record.next])
+}
+
+pub fn close(vm: &mut Vm, iterator: Value) -> JsResult<()> {
+    IteratorRecord { iterator, next: Value::UNDEFINED }.close(vm, Ok(()))
+}
+
+pub fn append_spread(vm: &mut Vm, array: Object, iterable: Value) -> JsResult<()> {
+    if is_fast_iterable(vm, iterable)
+        && let Some(values) = super::object(iterable).array_values(vm)
+    {
+        array.reserve_elements(vm, array.array_length() as usize + values.len());
+        return values.iter().try_for_each(|value| array.append(vm, value.non_empty().unwrap_or_default()));
+    }
+    IteratorRecord::open(vm, iterable)?.for_each(vm, |vm, value| array.append(vm, value))
+}
+
+pub fn take(vm: &mut Vm, iterable: Value, count: usize) -> JsResult<Object> {
+    let (mut record, mut values) = (Some(IteratorRecord::open(vm, iterable)?), List::with_capacity(vm, count));
+    for _ in 0..count {
+        let value = record.as_mut().map_or(Ok(None), |record| record.step(vm))?;
+        record = record.filter(|_| value.is_some());
+        values.push(vm, value.unwrap_or_default());
+    }
+    record.map_or(Ok(()), |record| record.close(vm, Ok(())))?;
+    Ok(Object::array_from_list(vm, values))
+}
