@@ -1,0 +1,77 @@
+//! The queue of promise jobs, which the host drains, and the rejections that nothing has handled yet.
+
+use std::collections::VecDeque;
+
+use tierup_vm::{JsResult, List, Object, Trace, Tracer, Value, Vm};
+
+use super::reaction::{Continuation, Outcome, Reaction};
+
+struct Job {
+    reaction: Reaction,
+    outcome: Outcome,
+}
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Job>,
+    rejected: List,
+}
+
+impl Trace for Queue {
+    fn trace(&self, tracer: &mut Tracer) {
+        for Job { reaction, outcome: Ok(value) | Err(value) } in &self.jobs {
+            reaction.0.trace(tracer);
+            value.trace(tracer);
+        }
+        self.rejected.trace(tracer);
+        tracer.count_external(self.jobs.len() * size_of::<Job>());
+    }
+}
+
+#[inline]
+pub(super) fn schedule(vm: &Vm, reaction: Reaction, outcome: Outcome) {
+    vm.state::<Queue>().edit().jobs.push_back(Job { reaction, outcome });
+}
+
+/// Queues a call of `continuation`.
+pub fn defer(vm: &Vm, continuation: &'static Continuation, captured: [Value; 2], outcome: Outcome) {
+    schedule(vm, Reaction::native(continuation, captured), outcome);
+}
+
+/// Queues a call of `callback`. What it throws comes out of [`run`].
+pub fn enqueue(vm: &Vm, callback: Value) {
+    static CALL: Continuation = Continuation(|vm, [callback, _], _| vm.call(callback, Value::UNDEFINED, &[]).map(drop));
+    defer(vm, &CALL, [callback, Value::UNDEFINED], Ok(Value::UNDEFINED));
+}
+
+/// Runs jobs until there are none, or one throws.
+pub fn run(vm: &mut Vm) -> JsResult<()> {
+    let queue = vm.state::<Queue>();
+    loop {
+        let Some(Job { reaction, outcome }) = queue.edit().jobs.pop_front() else { return Ok(()) };
+        vm.check_stack()?;
+        reaction.run(vm, outcome)?;
+    }
+}
+
+pub(super) fn note_unhandled(vm: &Vm, promise: Object) {
+    let queue = vm.state::<Queue>();
+    let mut queue = queue.edit();
+    // Most rejections get their handler at once, and a long chain of jobs must not keep them all.
+    while queue.rejected.last().and_then(|last| last.as_object()).is_some_and(super::is_handled) {
+        queue.rejected.pop();
+    }
+    queue.rejected.push(vm, promise);
+}
+
+/// The promises that were rejected since the last call, and still have no handler.
+pub fn take_unhandled(vm: &Vm) -> List {
+    let rejected = std::mem::take(&mut vm.state::<Queue>().edit().rejected);
+    let mut unhandled = List::new();
+    for promise in rejected.iter().filter_map(|promise| promise.as_object()) {
+        if !super::is_handled(promise) {
+            unhandled.push(vm, promise);
+        }
+    }
+    unhandled
+}
