@@ -42,9 +42,9 @@ pub struct Engine {
 impl Engine {
     pub fn new(options: Options) -> Result<Engine, Error> {
         let backend = Backend::new(options.settings.clone());
-        let mut vm = Vm::start(backend, &tierup_builtins::LIBRARY).map_err(Error::Start)?;
+        let mut vm = Vm::start(backend, &host::LIBRARY).map_err(Error::Start)?;
         let timeout = options.timeout;
-        host::start(&mut vm, options);
+        Context::of(&mut vm).enter(|vm| host::start(vm, options))?;
         let watchdog = timeout.map(|limit| Context::of(&mut vm).interrupter().after(limit));
         Ok(Engine { _watchdog: watchdog.transpose().map_err(Error::Start)?, vm })
     }

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use tierup_bytecode::Source;
-use tierup_syntax::LineIndex;
 use tierup_vm::{StackTrace, Throw, Value, Vm};
 
 use crate::host::{self, Host};
@@ -97,11 +96,12 @@ impl Error {
 
 fn locate(vm: &mut Vm, exception: Value) -> Option<Location> {
     let error = exception.as_object()?;
-    host::script::syntax_error_location(vm, error).or_else(|| {
+    let (source, offset) = host::script::error_place(vm, error).or_else(|| {
         let mut frames = StackTrace::of(error)?.frames().map(|(frame, _)| frame);
         let frame = frames.find(|frame| !frame.code.info.source.name.starts_with(host::INTERNAL_PREFIX))?;
-        Some(Location::new(&frame.code.info.source, frame.position()))
-    })
+        Some((frame.code.info.source.clone(), frame.position()))
+    })?;
+    Some(Location::new(&source, offset))
 }
 
 impl Location {
@@ -109,21 +109,20 @@ impl Location {
     const CONTEXT: usize = 80;
 
     pub(crate) fn new(source: &Source, offset: u32) -> Location {
-        let lines = LineIndex::new(&source.text);
-        let place = lines.locate(&source.text, offset);
-        let column = place.column as usize - 1;
-        let start = column.saturating_sub(Self::CONTEXT);
-        let mut units = lines.line(&source.text, place.line).utf16().skip(start);
+        let (line, column) = source.line_column(offset);
+        let (text, leading) = (source.line(line), column as usize - 1);
+        let start = leading.saturating_sub(Self::CONTEXT);
+        let mut units = text.units().skip(start);
         let mut take = |count| {
             let text = String::from_utf16_lossy(&units.by_ref().take(count).collect::<Vec<_>>());
             text.replace(|character: char| character.is_control() && character != '\t', "\u{FFFD}")
         };
-        let before = format!("{}{}", if start > 0 { "…" } else { "" }, take(column - start));
+        let before = format!("{}{}", if start > 0 { "…" } else { "" }, take(leading - start));
         let after = take(Self::CONTEXT);
         let clipped = if take(1).is_empty() { "" } else { "…" };
         let indent = before.replace(|character| character != '\t', " ");
         let excerpt = format!("{before}{after}{clipped}\n{indent}^");
-        Location { file: source.name.to_string(), line: place.line, column: place.column, excerpt }
+        Location { file: source.name.to_string(), line, column, excerpt }
     }
 }
 

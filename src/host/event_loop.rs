@@ -1,15 +1,203 @@
-//! The event loop.
+//! The event loop, in the order of Node.js: timers that are due, then immediates, and after each callback the
+//! next-tick queue, the promise jobs and the check for unhandled rejections.
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::time::Duration;
 
-use tierup_vm::{JsResult, Vm};
+use tierup_builtins::promise::{self, jobs};
+use tierup_vm::{JsResult, List, Trace, Tracer, Value, Vm};
 
-pub fn now(_vm: &Vm) -> Duration {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
+use super::Host;
+use crate::UnhandledRejections;
+
+/// A function and its arguments.
+#[derive(Clone, Copy)]
+pub(super) struct Callback(tierup_vm::Store, usize);
+
+impl Callback {
+    pub fn new(vm: &mut Vm, function: Value, arguments: &[Value]) -> JsResult<Callback> {
+        if !function.is_callable() {
+            return Err(vm.type_error(format!("The callback must be a function, not {function}")));
+        }
+        let mut values = List::with_capacity(vm, 1 + arguments.len());
+        values.push(vm, function);
+        values.extend(vm, arguments);
+        Ok(Callback(values.into_store(), arguments.len()))
+    }
+
+    fn call(self, vm: &mut Vm) -> JsResult<()> {
+        vm.call(self.0.get(0), Value::UNDEFINED, &self.0.values()[1..=self.1]).map(drop)
+    }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct TimerId(pub u64);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Schedule {
+    After(Duration),
+    Every(Duration),
+    Immediate,
+}
+
+struct Timer {
+    callback: Callback,
+    schedule: Schedule,
+    /// Its key in `Loop::due`.
+    slot: (Duration, u64),
+    keeps_loop_alive: bool,
+}
+
+#[derive(Default)]
+struct Loop {
+    ticks: VecDeque<Callback>,
+    timers: HashMap<TimerId, Timer>,
+    /// By time, and then by order of scheduling.
+    due: BTreeMap<(Duration, u64), TimerId>,
+    immediates: VecDeque<TimerId>,
+    last_number: u64,
+    /// How many timers keep the loop alive.
+    alive: usize,
+}
+
+impl Trace for Loop {
+    fn trace(&self, tracer: &mut Tracer) {
+        let callbacks = self.ticks.iter().chain(self.timers.values().map(|timer| &timer.callback));
+        callbacks.for_each(|callback| callback.0.trace(tracer));
+    }
+}
+
+impl Loop {
+    fn insert(&mut self, id: TimerId, mut timer: Timer, now: Duration) {
+        self.last_number += 1;
+        match timer.schedule {
+            Schedule::Immediate => self.immediates.push_back(id),
+            Schedule::After(delay) | Schedule::Every(delay) => {
+                timer.slot = (now + delay, self.last_number);
+                self.due.insert(timer.slot, id);
+            }
+        }
+        self.alive += usize::from(timer.keeps_loop_alive);
+        self.timers.insert(id, timer);
+    }
+
+    fn remove(&mut self, id: TimerId) -> Option<Timer> {
+        let timer = self.timers.remove(&id)?;
+        self.due.remove(&timer.slot);
+        self.alive -= usize::from(timer.keeps_loop_alive);
+        Some(timer)
+    }
+
+    fn next_due(&self) -> Option<(Duration, TimerId)> {
+        self.due.first_key_value().map(|(&(time, _), &id)| (time, id))
+    }
+}
+
+pub(super) fn next_tick(vm: &Vm, callback: Callback) {
+    vm.state::<Loop>().edit().ticks.push_back(callback);
+}
+
+pub(super) fn set_timer(vm: &Vm, callback: Callback, schedule: Schedule) -> TimerId {
+    let mut state = vm.state::<Loop>().edit();
+    let id = TimerId(state.last_number + 1);
+    state.insert(id, Timer { callback, schedule, slot: Default::default(), keeps_loop_alive: true }, Clock.peek());
+    id
+}
+
+pub(super) fn clear_timer(vm: &Vm, id: TimerId) {
+    vm.state::<Loop>().edit().remove(id);
+}
+
+/// `ref` and `unref`.
+pub(super) fn set_keeps_loop_alive(vm: &Vm, id: TimerId, keeps_loop_alive: bool) {
+    let state = &mut *vm.state::<Loop>().edit();
+    if let Some(timer) = state.timers.get_mut(&id) {
+        state.alive = state.alive + usize::from(keeps_loop_alive) - usize::from(timer.keeps_loop_alive);
+        timer.keeps_loop_alive = keeps_loop_alive;
+    }
+}
+
+/// Runs what must run before the next task: ticks and promise jobs.
+pub fn checkpoint(vm: &mut Vm) -> JsResult<()> {
+    let state = vm.state::<Loop>();
+    loop {
+        for tick in std::iter::from_fn(|| state.edit().ticks.pop_front()) {
+            tick.call(vm)?;
+        }
+        jobs::run(vm)?;
+        if state.ticks.is_empty() && !report_rejections(vm)? {
+            return Ok(());
+        }
+    }
+}
+
+/// Says whether that ran any of the program.
+fn report_rejections(vm: &mut Vm) -> JsResult<bool> {
+    let rejected = jobs::take_unhandled(vm);
+    for promise in rejected.iter().filter_map(|promise| promise.as_object()) {
+        if let Some(Err(reason)) = promise::outcome(promise)
+            && !super::node::emit(vm, "unhandledRejection", &[reason, promise.into()])?
+            && Host::of(vm).options.unhandled_rejections == UnhandledRejections::Throw
+        {
+            return Err(vm.throw(reason));
+        }
+    }
+    Ok(!rejected.is_empty())
+}
+
+fn fire(vm: &mut Vm, id: TimerId) -> JsResult<()> {
+    let state = vm.state::<Loop>();
+    let Some(timer) = state.edit().remove(id) else { return Ok(()) };
+    let callback = timer.callback;
+    if let Schedule::Every(_) = timer.schedule {
+        state.edit().insert(id, timer, Clock.peek());
+    }
+    callback.call(vm)?;
+    checkpoint(vm)
+}
+
+/// Runs until nothing is left to do.
 pub fn run(vm: &mut Vm) -> JsResult<()> {
-    vm.check_stack()
+    run_until(vm, || false)
+}
+
+/// Runs until `is_done`, or until nothing is left to do.
+pub fn run_until(vm: &mut Vm, is_done: impl Fn() -> bool) -> JsResult<()> {
+    checkpoint(vm)?;
+    while !is_done() && turn(vm, true)? {}
+    Ok(())
+}
+
+/// Runs the callbacks that are ready, after waiting for one if it `may_wait`. Says whether there was anything to
+/// wait for.
+pub fn turn(vm: &mut Vm, may_wait: bool) -> JsResult<bool> {
+    let state = vm.state::<Loop>();
+    let idle = match state.next_due() {
+        _ if !may_wait || !state.immediates.is_empty() => Some(Duration::ZERO),
+        next => next.filter(|_| state.alive > 0).map(|(time, _)| time.saturating_sub(Clock.peek())),
+    };
+    let Some(idle) = idle.filter(|_| state.alive > 0) else { return Ok(false) };
+    std::thread::park_timeout(Clock.real_wait(idle));
+    vm.check_stack()?;
+
+    let now = Clock.peek();
+    while let Some((_, id)) = state.next_due().filter(|&(time, _)| time <= now) {
+        fire(vm, id)?;
+    }
+    for _ in 0..state.immediates.len() {
+        let id = state.edit().immediates.pop_front();
+        id.map_or(Ok(()), |id| fire(vm, id))?;
+    }
+    Ok(true)
+}
+
+pub(super) struct Clock;
+impl Clock {
+    pub fn peek(&self) -> Duration {
+        static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+        START.elapsed()
+    }
+    pub fn real_wait(&self, duration: Duration) -> Duration {
+        duration
+    }
 }

@@ -5,20 +5,39 @@
 mod console;
 pub mod event_loop;
 pub mod inspect;
+mod internal;
+pub mod modules;
+mod node;
 pub mod script;
 mod shell;
+mod timers;
 
 use std::cell::OnceCell;
 use std::rc::{Rc, Weak};
 
+use tierup_bytecode::{Runtime, Source};
 use tierup_heap::Roots;
-use tierup_vm::{Gc, JsResult, JsString, Realm, Value, Vm, trace_fields};
+use tierup_vm::{Gc, JsResult, JsString, Library, Realm, Value, Vm, trace_fields};
 
 use crate::handle::HandleTable;
 use crate::{Interrupter, Options};
 
 /// How the names of the host's own JavaScript sources start.
 pub(crate) const INTERNAL_PREFIX: &str = "tierup:";
+
+/// The standard library, with this host's modules.
+pub(crate) static LIBRARY: Library = Library { runtime, ..tierup_builtins::LIBRARY };
+
+fn runtime(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
+    match function {
+        Runtime::DynamicImport => {
+            let source = args[0].as_function().expect("the generator passes the callee").code().info.source.clone();
+            modules::dynamic_import(vm, source.name.trim_end_matches(Source::DYNAMIC_SUFFIX), args[1], args[2])
+        }
+        Runtime::ImportMeta => modules::import_meta(vm, args[0]),
+        _ => tierup_builtins::generator::runtime(vm, function, args),
+    }
+}
 
 /// The host's state in one engine.
 #[derive(Default)]
@@ -39,17 +58,18 @@ impl Host {
     }
 }
 
-pub(crate) fn start(vm: &mut Vm, options: Options) {
+pub(crate) fn start(vm: &mut Vm, options: Options) -> JsResult<()> {
     let host = Host::of(vm);
     host.edit().options = options;
     host.interrupter.get_or_init(|| Interrupter::new(vm.backend.clone()));
     vm.heap.add_roots(Rc::downgrade(&host.handles) as Weak<dyn Roots>);
     install_globals(vm);
+    node::note_main(vm, "[eval]".as_ref())
 }
 
 fn install_globals(vm: &mut Vm) {
     let global = vm.global();
-    for members in [&shell::GLOBALS[..], &console::GLOBALS] {
+    for members in [&shell::GLOBALS[..], &console::GLOBALS, &timers::GLOBALS] {
         vm.install(global, members);
     }
 }

@@ -1,18 +1,44 @@
-//! From source text to running code.
+//! From source text to running code, and back from an error to its place in the text.
 
 use std::path::Path;
+use std::rc::Rc;
 
-use tierup_vm::{JsResult, Object, Value, Vm};
+use tierup_builtins::promise::attempt;
+use tierup_bytecode::{FunctionInfo, Source};
+use tierup_vm::{JsResult, Object, Trace, Tracer, Value, Vm};
 
-use crate::Location;
+use super::modules::resolve::{self, Format};
+use super::modules::{self, commonjs};
+
+/// A compiled script. It holds nothing of any heap, so any engine of the thread can run it.
+pub struct Script(Rc<FunctionInfo>);
+
+impl Script {
+    pub fn compile(vm: &mut Vm, name: &str, text: Vec<u8>) -> JsResult<Script> {
+        vm.compile(Source::new(name, text), tierup_bytecode::compile_script).map(Script)
+    }
+
+    pub fn run(&self, vm: &mut Vm) -> JsResult<Value> {
+        let function = vm.close_over(self.0.clone(), Value::UNDEFINED);
+        vm.call(function, vm.global().into(), &[])
+    }
+}
 
 /// Runs a script in the current realm.
 pub fn run(vm: &mut Vm, name: &str, text: Vec<u8>) -> JsResult<Value> {
-    vm.run_script(tierup_bytecode::Source::new(name, text))
+    vm.run_script(Source::new(name, text))
 }
 
+/// Runs a file that the user named, in the way that its name and its package ask for.
 pub(crate) fn run_main(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value> {
-    run(vm, &path.to_string_lossy(), text.into_bytes())
+    super::node::note_main(vm, path)?;
+    match resolve::format(path) {
+        Format::Module => modules::run_main(vm, path, text),
+        Format::CommonJs if path.extension().is_some_and(|extension| extension == "cjs") => {
+            commonjs::require_file(vm, &resolve::real_path(path), Some(text))
+        }
+        _ => run(vm, &path.to_string_lossy(), text.into_bytes()),
+    }
 }
 
 /// A value as source text, with its lone surrogates kept.
@@ -20,6 +46,33 @@ pub fn source_text(vm: &mut Vm, value: Value) -> JsResult<Vec<u8>> {
     Ok(tierup_syntax::wtf8_from_utf16(value.to_js_string(vm)?.chars().units()))
 }
 
-pub(crate) fn syntax_error_location(vm: &mut Vm, error: Object) -> Option<Location> {
-    tierup_vm::runtime::compile_error_place(vm, error).map(|(source, position)| Location::new(&source, position))
+/// The last error about an import, which no frame of the stack points to, and the place of that import.
+#[derive(Default)]
+struct ImportError(Option<(Object, Rc<Source>, u32)>);
+
+impl Trace for ImportError {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.iter().for_each(|(error, ..)| error.trace(tracer));
+    }
+}
+
+/// Runs something on behalf of the import at `position`, which is then the place of any error that has no better one.
+pub(super) fn located<T>(
+    vm: &mut Vm,
+    source: &Rc<Source>,
+    position: u32,
+    run: impl FnOnce(&mut Vm) -> JsResult<T>,
+) -> JsResult<T> {
+    attempt(vm, run)?.map_err(|exception| {
+        vm.state::<ImportError>().edit().0 = exception.as_object().map(|error| (error, source.clone(), position));
+        vm.throw(exception)
+    })
+}
+
+/// The source and offset that an error of compiling or importing is about.
+pub(crate) fn error_place(vm: &Vm, error: Object) -> Option<(Rc<Source>, u32)> {
+    tierup_vm::runtime::compile_error_place(vm, error).or_else(|| {
+        let last = vm.state::<ImportError>().0.clone().filter(|last| last.0 == error);
+        last.map(|(_, source, position)| (source, position))
+    })
 }

@@ -6,7 +6,7 @@ use tierup_heap::CollectionKind;
 use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, JsString, List, Member, Object, Throw, Value, Vm};
 
 use super::console::Stream;
-use super::{Host, event_loop, from_text, script, to_text};
+use super::{Host, from_text, script, to_text};
 use crate::interrupt::Stop;
 
 pub(super) static GLOBALS: [Member; 10] = [
@@ -27,7 +27,7 @@ pub(super) static GLOBALS: [Member; 10] = [
 
 static PERFORMANCE: Intrinsic = Intrinsic::object(
     "performance",
-    &[Member::method("now", 0, |vm, _| Ok((event_loop::now(vm).as_secs_f64() * 1e3).into()))],
+    &[Member::method("now", 0, |_, _| Ok((super::event_loop::Clock.peek().as_secs_f64() * 1e3).into()))],
 );
 
 fn print(vm: &mut Vm, call: &Call<'_>, stream: Stream) -> JsResult<Value> {

@@ -72,6 +72,6 @@ pub static LIBRARY: Library = Library {
     error_prototypes: error::PROTOTYPES,
     suppressed_error_prototype: error::PROTOTYPES[0],
     check_regexp: |pattern, flags| tierup_regexp::check_syntax(pattern, flags).map_err(|error| error.to_string()),
-    runtime: |vm, function, _| Err(vm.type_error(format!("{function:?} is not available"))),
+    runtime: generator::runtime,
     new_regexp: regexp::from_literal,
 };

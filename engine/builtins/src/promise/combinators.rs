@@ -125,7 +125,7 @@ fn count_down(vm: &mut Vm, gathering: Gc<Gathering>) -> Option<Outcome> {
     if gathering.combinator != Combinator::Any {
         return Some(Ok(values));
     }
-    let prototype = vm.intrinsic(&crate::error::PROTOTYPE);
+    let prototype = vm.intrinsic(&crate::error::AGGREGATE_PROTOTYPE);
     let message = JsString::from_str(vm, "All promises were rejected");
     let error = vm.new_error_with_prototype(prototype, Some(message), None);
     error.put(vm, key!(vm, "errors"), values, Attributes::HIDDEN);

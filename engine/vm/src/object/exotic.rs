@@ -70,6 +70,7 @@ impl Object {
         kind.is_exotic().then(|| -> &'static dyn Exotic {
             match kind {
                 Kind::StringObject => &StringObject,
+                Kind::ModuleNamespace => &super::namespace::Namespace,
                 Kind::Proxy | Kind::CallableProxy => &super::proxy::Proxy,
                 Kind::MappedArguments => &crate::runtime::MappedArguments,
                 _ => &TypedArrayMethods,

@@ -8,6 +8,7 @@ mod descriptor;
 mod elements;
 mod exotic;
 mod internal_methods;
+mod namespace;
 mod ordinary;
 mod proxy;
 mod slots;

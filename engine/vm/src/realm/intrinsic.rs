@@ -139,6 +139,14 @@ impl Member {
         Member::hidden(name, MemberValue::Computed(make))
     }
 
+    /// Replaces a method's `length`.
+    pub const fn of_length(mut self, length: u8) -> Member {
+        if let MemberValue::Method(native) = &mut self.value {
+            native.length = length;
+        }
+        self
+    }
+
     /// Replaces the attributes.
     pub const fn with(self, attributes: Attributes) -> Member {
         Member { attributes, ..self }

@@ -1,0 +1,122 @@
+//! What a user sees of `tierup run`: exit statuses, error messages, limits and source encodings.
+
+use std::process::Output;
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+
+struct Run {
+    output: Output,
+    folder: TempDir,
+}
+
+/// Runs `tierup` in a new folder that holds `files`.
+fn tierup(arguments: &[&str], files: &[(&str, &[u8])], input: &str) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tierup"));
+    command.current_dir(&folder).env("XDG_DATA_HOME", folder.path()).args(arguments).write_stdin(input);
+    Run { output: command.output().unwrap(), folder }
+}
+
+fn eval(code: &str, options: &[&str]) -> Run {
+    tierup(&[&["run", "-e", code], options].concat(), &[], "")
+}
+
+fn run_file(name: &str, bytes: &[u8], options: &[&str]) -> Run {
+    tierup(&[&["run", name], options].concat(), &[(name, bytes)], "")
+}
+
+impl Run {
+    #[track_caller]
+    fn prints(&self, expected: &str) {
+        assert_eq!(String::from_utf8_lossy(&self.output.stderr), "");
+        assert_eq!(String::from_utf8_lossy(&self.output.stdout), expected);
+        assert!(self.output.status.success());
+    }
+
+    #[track_caller]
+    fn fails(&self, status: i32, parts: &[&str]) {
+        let errors = String::from_utf8_lossy(&self.output.stderr);
+        assert_eq!(self.output.status.code(), Some(status), "{errors}");
+        parts.iter().for_each(|part| assert!(errors.contains(part), "{part:?} is not in:\n{errors}"));
+    }
+
+    fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_slice(&std::fs::read(self.folder.path().join(name)).unwrap()).unwrap()
+    }
+}
+
+crate::tests! {
+    fn scripts_share_a_global_scope_and_see_their_arguments() {
+        let files: [(&str, &[u8]); 2] = [("a.js", b"let a = 1"), ("b.js", b"print(a, arguments)")];
+        tierup(&["run", "a.js", "b.js", "--", "x", "-y"], &files, "").prints("1 x,-y\n");
+    }
+
+    fn a_dash_reads_standard_input() {
+        tierup(&["run", "-"], &[], "print(6 * 7)").prints("42\n");
+    }
+
+    fn a_syntax_error_shows_its_place() {
+        run_file("bad.js", b"let a = 1;\nlet b = );", &[]).fails(1, &["bad.js:2:9\nlet b = );\n        ^\n", "SyntaxError"]);
+    }
+
+    fn an_uncaught_error_shows_its_place_and_stack() {
+        run_file("a.js", b"function f() {\n  throw new RangeError('no');\n}\nf();", &[])
+            .fails(1, &["a.js:2:9\n  throw new", "Uncaught RangeError: no\n    at f (a.js:2:9)\n    at a.js:4:1"]);
+    }
+
+    fn a_huge_source_line_is_clipped() {
+        let run = run_file("a.js", format!("{0}null.x;{0}", "0;".repeat(5000)).as_bytes(), &[]);
+        run.fails(1, &["…", "null.x", "TypeError"]);
+        assert!(run.output.stderr.len() < 1000);
+    }
+
+    fn a_wrong_call_or_file_is_status_2() {
+        tierup(&["run", "absent.js"], &[], "").fails(2, &["cannot read absent.js"]);
+        eval("", &["--set", "gc.stres=1"]).fails(2, &["gc.stress"]);
+        eval("", &["--tier", "fast"]).fails(2, &["baseline"]);
+        eval("", &["--encoding", "klingon"]).fails(2, &["windows-1252"]);
+    }
+
+    fn quit_sets_the_status_and_cannot_be_caught() {
+        let run = eval("try { quit(7) } finally { print('no') }", &[]);
+        run.fails(7, &[]);
+        assert!(run.output.stdout.is_empty());
+    }
+
+    fn a_time_limit_ends_loops_and_waits() {
+        for code in ["for (;;) try { for (;;); } catch {}", "setTimeout(print, 1e7)", "(async () => { for (;;) await 0 })()"] {
+            eval(code, &["--timeout", "100ms"]).fails(1, &["time limit of 100ms"]);
+        }
+    }
+
+    fn a_heap_limit_ends_a_program_that_hoards() {
+        eval("for (let a = null;;) a = [a, a, a, a]", &["--max-heap", "16MiB"]).fails(1, &["heap limit of 16.0 MiB"]);
+    }
+
+    fn an_unhandled_rejection_fails_unless_allowed() {
+        let code = "Promise.reject(new Error('late')); setTimeout(() => print('on'))";
+        eval(code, &[]).fails(1, &["Error: late"]);
+        eval(code, &["--unhandled-rejections", "none"]).prints("on\n");
+    }
+
+    fn source_text_may_be_in_any_named_or_marked_encoding() {
+        let utf16: Vec<u8> = "\u{FEFF}print('é😀')".encode_utf16().flat_map(u16::to_be_bytes).collect();
+        run_file("a.js", &utf16, &[]).prints("é😀\n");
+        run_file("a.js", b"print('\xE9')", &["--encoding", "latin1"]).prints("é\n");
+        run_file("a.js", b"print('\xE9')", &[]).fails(2, &["offset 7", "--encoding"]);
+        run_file("a.js", b"\xEF\xBB\xBFprint('\xE9')", &[]).fails(2, &["offset 10"]);
+    }
+
+    fn stats_and_a_trace_are_written_even_on_failure() {
+        let run = eval("gc(); throw 1", &["--stats", "s.json", "--trace", "t.json", "--tier", "interpreter"]);
+        run.fails(1, &["Uncaught 1"]);
+        assert_eq!(run.json("s.json")["gc"]["major"], 1);
+        assert!(run.json("t.json")["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == "gc"));
+    }
+}

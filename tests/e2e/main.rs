@@ -1,0 +1,32 @@
+//! End-to-end tests of the `tierup` binary and of the embedding API.
+
+mod command_line;
+mod programs;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// The trials for a module's test functions, which panic to fail.
+fn trials(group: &str, tests: &[(&str, fn())]) -> Vec<Trial> {
+    let trial = |&(name, test): &(&str, fn())| {
+        Trial::test(format!("{group}::{name}"), move || {
+            test();
+            Ok(())
+        })
+    };
+    tests.iter().map(trial).collect()
+}
+
+/// Declares test functions, and lists them in `TESTS`.
+macro_rules! tests {
+    ($(fn $name:ident() $body:block)*) => {
+        pub const TESTS: &[(&str, fn())] = &[$((stringify!($name), $name)),*];
+        $(fn $name() $body)*
+    };
+}
+use tests;
+
+fn main() -> std::process::ExitCode {
+    let mut all = programs::trials();
+    all.extend(trials("command_line", command_line::TESTS));
+    libtest_mimic::run(&Arguments::from_args(), all).exit_code()
+}

@@ -1,0 +1,51 @@
+//! `print` and `$262`, which tests expect of their host.
+
+use tierup::Options;
+use tierup::host::{self, script};
+use tierup_vm::{Call, Intrinsic, JsResult, Member, Value, Vm, key, trace_fields};
+
+#[derive(Default)]
+struct Printed(String);
+trace_fields!(Printed {});
+
+static GLOBALS: [Member; 2] = [Member::method("print", 1, print), Member::intrinsic("$262", &HOST)];
+
+static HOST: Intrinsic = Intrinsic::object(
+    "$262",
+    &[
+        Member::computed("global", |vm| vm.global().into()),
+        Member::method("createRealm", 0, create_realm),
+        Member::method("evalScript", 1, |vm, call| {
+            let text = script::source_text(vm, call.arg(0))?;
+            script::run(vm, "evalScript", text)
+        }),
+        Member::method("gc", 0, |vm, _| Value::from(vm.global()).invoke(vm, key!(vm, "gc"), &[])),
+    ],
+);
+
+pub fn install(vm: &mut Vm, _options: &Options, _can_block: bool) {
+    install_globals(vm);
+}
+
+fn install_globals(vm: &mut Vm) {
+    // Tests of the global scope take it that there is no such variable.
+    vm.global().ordinary_delete(vm, key!(vm, "arguments"));
+    vm.install(vm.global(), &GLOBALS);
+}
+
+/// Gives what the test printed.
+pub fn finish(vm: &Vm) -> String {
+    std::mem::take(&mut vm.state::<Printed>().edit().0)
+}
+
+fn print(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let line = host::to_text(vm, call.arg(0))? + "\n";
+    vm.state::<Printed>().edit().0.push_str(&line);
+    Ok(Value::UNDEFINED)
+}
+
+fn create_realm(vm: &mut Vm, _: &Call<'_>) -> JsResult<Value> {
+    let realm = host::new_realm(vm);
+    vm.in_realm(realm, install_globals);
+    realm.global().get(vm, key!(vm, "$262"))
+}
