@@ -4,7 +4,7 @@ use num_bigint::{BigUint, Sign};
 use tierup_heap::{CellPtr, Header, Scan};
 
 use crate::value::cell_wrapper;
-use crate::{JsResult, Kind, Throw, Vm};
+use crate::{JsResult, JsString, Kind, Throw, Vm};
 
 /// The header's flags are 1 for a negative number. The next word counts the digits, which follow it, lowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,5 +88,16 @@ impl BigInt {
         let halves = unsafe { std::slice::from_raw_parts(digits.as_ptr().cast::<u32>(), 2 * digits.len()) };
         let sign = if self.is_negative() { Sign::Minus } else { Sign::Plus };
         num_bigint::BigInt::from_biguint(sign, BigUint::from_slice(halves))
+    }
+
+    pub fn to_js_string(self, vm: &mut Vm, radix: u32) -> JsResult<JsString> {
+        if let Some(small) = self.to_i128().filter(|_| radix == 10) {
+            return Ok(JsString::from_str(vm, itoa::Buffer::new().format(small)));
+        }
+        let big = self.to_big();
+        if big.bits() / u64::from(radix.ilog2()) >= JsString::MAX_LENGTH as u64 {
+            return Err(vm.string_too_long());
+        }
+        Ok(JsString::from_str(vm, &big.to_str_radix(radix)))
     }
 }

@@ -10,6 +10,7 @@
 
 mod bigint;
 pub mod cache;
+mod clock;
 mod code;
 mod error;
 mod frame;
@@ -33,6 +34,7 @@ mod vm;
 mod watchpoint;
 
 pub use bigint::BigInt;
+pub use clock::Clock;
 pub use code::{Code, Linked, Op};
 pub use error::{ErrorKind, JsResult, Throw};
 pub use frame::{Frame, FrameInfo, OptimizedSite};

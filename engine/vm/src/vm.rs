@@ -14,6 +14,7 @@ use tierup_backend::{Backend, Event, Interrupt, Limit, events};
 use tierup_heap::{CellPtr, Collection, CollectionKind, Gc, Heap, Roots, Trace, Tracer};
 
 use crate::cache::MegamorphicCache;
+use crate::clock::{Clock, Random};
 use crate::string::Atoms;
 use crate::tiering::Compilers;
 use crate::{Frame, JsResult, JsString, Library, Realm, Symbol, Value, Watchpoint};
@@ -60,6 +61,8 @@ pub struct Vm {
     null_prototype_owner: Cell<Option<crate::Object>>,
     states: RefCell<FxHashMap<TypeId, CellPtr>>,
     stack_start: *mut Value,
+    pub(crate) clock: Clock,
+    pub(crate) random: Random,
     pub(crate) single_units: [Cell<Option<JsString>>; 256],
     /// Generated code and the collector reach the engine behind the back of any `&mut Vm`. Being `!Unpin` keeps the
     /// compiler from assuming otherwise.
@@ -81,6 +84,7 @@ impl Vm {
     /// Makes an engine with one realm, for the calling thread.
     pub fn start(backend: Backend, library: &'static Library) -> std::io::Result<OwnedVm> {
         let settings = backend.settings();
+        let deterministic = settings.deterministic;
         let heap = Heap::new(tierup_heap::Config {
             nursery_bytes: settings.gc_nursery_bytes,
             max_bytes: settings.gc_max_bytes,
@@ -118,6 +122,8 @@ impl Vm {
             null_prototype_owner: Cell::new(None),
             states: RefCell::default(),
             stack_start: stack,
+            clock: Clock::new(deterministic),
+            random: Random::new(deterministic),
             single_units: [const { Cell::new(None) }; 256],
             _aliased: PhantomPinned,
         });

@@ -1,6 +1,6 @@
 //! Typed arrays: their layout, element access, and internal methods.
 
-use crate::ops::{string_to_number, to_int32};
+use crate::ops::{math, string_to_number, to_int32};
 use crate::{
     Attributes, BigInt, Chars, Descriptor, Exotic, JsResult, Kind, List, Object, Property, PropertyKey, Value, Vm,
 };
@@ -35,6 +35,10 @@ impl Kind {
 impl TypedArray {
     pub const DATA_OFFSET: usize = Object::FIELDS_OFFSET;
     pub const LENGTH_OFFSET: usize = Object::FIELDS_OFFSET + 8;
+    /// The view's buffer, its offset in bytes, and its length in elements or `undefined` if that follows the buffer's.
+    pub const BUFFER_FIELD: usize = 2;
+    pub const BYTE_OFFSET_FIELD: usize = 3;
+    pub const FIXED_LENGTH_FIELD: usize = 4;
 
     #[inline(always)]
     pub fn from_value(value: Value) -> Option<TypedArray> {
@@ -128,7 +132,7 @@ impl TypedArray {
             Kind::Uint8ClampedArray => write_element!(u8, number.round_ties_even() as u8),
             Kind::Float32Array => write_element!(f32, number as f32),
             Kind::Float64Array => write_element!(f64, number),
-            Kind::Float16Array => write_element!(half::f16, half::f16::from_f64_const(number)),
+            Kind::Float16Array => write_element!(half::f16, math::to_float16(number)),
             _ => return false,
         }
         true

@@ -136,7 +136,7 @@ impl Value {
             return Ok(vm.number_to_string(number));
         }
         if let Some(bigint) = primitive.as_bigint() {
-            return Ok(JsString::from_str(vm, &bigint.to_big().to_string()));
+            return bigint.to_js_string(vm, 10);
         }
         let text = match primitive {
             Value::UNDEFINED => key!(vm, "undefined").raw(),

@@ -7,6 +7,7 @@ mod compare;
 mod convert;
 mod for_in;
 mod iterate;
+pub mod math;
 mod number;
 mod property;
 mod require;

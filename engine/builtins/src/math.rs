@@ -1,5 +1,0 @@
-//! Math.
-
-use tierup_vm::Member;
-
-pub(crate) static GLOBALS: [Member; 0] = [];
