@@ -45,8 +45,9 @@ fn convert(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let Some(number) = primitive.as_number() else { return Ok(primitive.to_bigint(vm)?.into()) };
     match num_bigint::BigInt::from_f64(number).filter(|_| is_integer(number)) {
         Some(integer) => Ok(BigInt::new(vm, &integer)?.into()),
-        None => Err(vm
-            .range_error(format!("The number {primitive} cannot be converted to a BigInt because it is not an integer"))),
+        None => Err(vm.range_error(format!(
+            "The number {primitive} cannot be converted to a BigInt because it is not an integer"
+        ))),
     }
 }
 
@@ -75,7 +76,7 @@ fn wrap<const SIGNED: bool>(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 fn this_bigint(vm: &mut Vm, call: &Call<'_>) -> JsResult<BigInt> {
     let value = call.this.as_kind(Kind::BigIntObject).map_or(call.this, |wrapper| wrapper.field(0));
-    value.as_bigint().ok_or_else(|| vm.type_error(format!("{value} is not a BigInt")))
+    value.as_bigint().ok_or_else(|| call.wrong_receiver(vm))
 }
 
 fn to_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {

@@ -55,8 +55,8 @@ kinds! {
     Promise, 4;
     Generator, 4;
     AsyncGenerator, 6;
-    ArrayBuffer, 1;
-    SharedArrayBuffer, 1;
+    ArrayBuffer, 2;
+    SharedArrayBuffer, 2;
     /// Laid out like a typed array.
     DataView, 5;
     ArrayIterator, 3;

@@ -51,7 +51,7 @@ fn step(vm: &mut Vm, this: Value) -> JsResult<Option<Value>> {
     let (key, yields) = (iterator.field(1), iterator.field(2));
     let index = key.as_int32().map_or_else(|| key.as_number().unwrap_or_default() as u64, |index| index as u64);
     let length = match TypedArray::from_value(object.into()) {
-        Some(array) => array.length() as u64,
+        Some(array) => crate::binary::View(array.0).checked_length(vm)? as u64,
         None => object.length_of_array_like(vm)?,
     };
     if index >= length {

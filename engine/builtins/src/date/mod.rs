@@ -119,7 +119,7 @@ struct Date(Object);
 impl Date {
     #[inline]
     fn of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Date> {
-        call.this.as_kind(Kind::Date).map(Date).ok_or_else(|| vm.type_error("this is not a Date object."))
+        call.receiver(vm, Kind::Date).map(Date)
     }
 
     /// The time value of a valid date, and the zone's offset then.
@@ -267,7 +267,7 @@ fn to_json(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 fn to_primitive(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let object = call.this.as_object().ok_or_else(|| vm.type_error(format!("{} is not an object", call.this)))?;
+    let object = call.object_receiver(vm)?;
     let is = |name: &[u8]| call.arg(0).as_string().is_some_and(|hint| hint.chars() == Chars::Latin1(name));
     if is(b"number") {
         object.ordinary_to_primitive(vm, Hint::Number)

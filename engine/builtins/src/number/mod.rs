@@ -78,7 +78,7 @@ fn test(call: &Call<'_>, predicate: impl FnOnce(f64) -> bool) -> JsResult<Value>
 
 fn this_number(vm: &mut Vm, call: &Call<'_>) -> JsResult<f64> {
     let value = call.this.as_kind(Kind::NumberObject).map_or(call.this, |wrapper| wrapper.field(0));
-    value.as_number().ok_or_else(|| vm.type_error(format!("{value} is not a Number")))
+    value.as_number().ok_or_else(|| call.wrong_receiver(vm))
 }
 
 fn within(vm: &mut Vm, integer: f64, range: RangeInclusive<u8>, what: &str) -> JsResult<u8> {

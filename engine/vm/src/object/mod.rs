@@ -14,6 +14,7 @@ mod proxy;
 mod slots;
 mod string_object;
 mod typed_array;
+mod typed_element;
 mod watchers;
 
 use std::mem::offset_of;

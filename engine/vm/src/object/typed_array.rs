@@ -1,9 +1,7 @@
 //! Typed arrays: their layout, element access, and internal methods.
 
-use crate::ops::{math, string_to_number, to_int32};
-use crate::{
-    Attributes, BigInt, Chars, Descriptor, Exotic, JsResult, Kind, List, Object, Property, PropertyKey, Value, Vm,
-};
+use crate::ops::string_to_number;
+use crate::{Attributes, Chars, Descriptor, Exotic, JsResult, List, Object, Property, PropertyKey, Value, Vm};
 
 /// An object of one of the typed array kinds.
 ///
@@ -14,24 +12,6 @@ use crate::{
 #[repr(transparent)]
 pub struct TypedArray(pub Object);
 
-impl Kind {
-    /// The base-2 logarithm of the size of a typed array's element.
-    #[inline]
-    pub const fn element_shift(self) -> u8 {
-        match self {
-            Kind::Int16Array | Kind::Uint16Array | Kind::Float16Array => 1,
-            Kind::Int32Array | Kind::Uint32Array | Kind::Float32Array => 2,
-            Kind::Float64Array | Kind::BigInt64Array | Kind::BigUint64Array => 3,
-            _ => 0,
-        }
-    }
-
-    #[inline]
-    pub const fn holds_bigints(self) -> bool {
-        matches!(self, Kind::BigInt64Array | Kind::BigUint64Array)
-    }
-}
-
 impl TypedArray {
     pub const DATA_OFFSET: usize = Object::FIELDS_OFFSET;
     pub const LENGTH_OFFSET: usize = Object::FIELDS_OFFSET + 8;
@@ -39,6 +19,8 @@ impl TypedArray {
     pub const BUFFER_FIELD: usize = 2;
     pub const BYTE_OFFSET_FIELD: usize = 3;
     pub const FIXED_LENGTH_FIELD: usize = 4;
+    /// The field of a buffer that holds the length it may be resized to, or `undefined`.
+    pub const MAX_LENGTH_FIELD: usize = 1;
 
     #[inline(always)]
     pub fn from_value(value: Value) -> Option<TypedArray> {
@@ -64,86 +46,40 @@ impl TypedArray {
         unsafe { self.0.word(Self::DATA_OFFSET).cast::<[usize; 2]>().write([data as usize, length]) }
     }
 
-    /// An element that is in bounds and of a kind that needs no allocation or software conversion.
+    /// An element that is in bounds and a number.
     #[inline(always)]
     pub fn get_fast(self, index: usize) -> Option<Value> {
-        if index >= self.length() {
-            return None;
-        }
-        macro_rules! read {
-            ($element:ty) => {
-                // SAFETY: the index is in bounds.
-                unsafe { self.data().cast::<$element>().add(index).read_unaligned() }
-            };
-        }
-        let float = |number: f64| if number.is_nan() { Value::NAN } else { Value::double(number) };
-        Some(match self.0.kind() {
-            Kind::Int8Array => Value::int32(read!(i8).into()),
-            Kind::Uint8Array | Kind::Uint8ClampedArray => Value::int32(read!(u8).into()),
-            Kind::Int16Array => Value::int32(read!(i16).into()),
-            Kind::Uint16Array => Value::int32(read!(u16).into()),
-            Kind::Int32Array => Value::int32(read!(i32)),
-            Kind::Uint32Array => read!(u32).into(),
-            Kind::Float32Array => float(read!(f32).into()),
-            Kind::Float64Array => float(read!(f64)),
-            _ => return None,
-        })
+        // SAFETY: the index is in bounds.
+        if index < self.length() { unsafe { self.0.kind().read_number(self.data(), index) } } else { None }
     }
 
     /// An element, if the index is in bounds.
     #[inline]
     pub fn get(self, vm: &Vm, index: usize) -> Option<Value> {
-        self.get_fast(index).or_else(|| {
-            // SAFETY: the index is in bounds.
-            (index < self.length()).then(|| unsafe {
-                match self.0.kind() {
-                    Kind::Float16Array => self.data().cast::<half::f16>().add(index).read_unaligned().to_f64().into(),
-                    Kind::BigInt64Array => {
-                        BigInt::from_i128(vm, self.data().cast::<i64>().add(index).read_unaligned().into()).into()
-                    }
-                    _ => BigInt::from_i128(vm, self.data().cast::<u64>().add(index).read_unaligned().into()).into(),
-                }
-            })
-        })
+        // SAFETY: the index is in bounds, and an element that is not a number has 64 bits.
+        let bits = || unsafe { self.data().cast::<u64>().add(index).read_unaligned() };
+        self.get_fast(index).or_else(|| (index < self.length()).then(|| self.0.kind().decode(vm, bits())))
     }
 
     /// Stores a value that needs no conversion by the program. Says whether it was one, and the index in bounds.
     #[inline(always)]
     pub fn set_fast(self, index: usize, value: Value) -> bool {
-        if index >= self.length() {
-            return false;
-        }
-        macro_rules! write_element {
-            ($element:ty, $value:expr) => {{
-                let element: $element = $value;
-                // SAFETY: the index is in bounds.
-                unsafe { self.data().cast::<$element>().add(index).write_unaligned(element) }
-            }};
-        }
-        let Some(number) = value.as_number() else {
-            let bigint = value.as_bigint().filter(|_| self.0.kind().holds_bigints());
-            return bigint.map(|bigint| write_element!(u64, bigint.low_bits())).is_some();
-        };
-        let int = || value.as_int32().unwrap_or_else(|| to_int32(number));
-        match self.0.kind() {
-            Kind::Int8Array | Kind::Uint8Array => write_element!(u8, int() as u8),
-            Kind::Int16Array | Kind::Uint16Array => write_element!(u16, int() as u16),
-            Kind::Int32Array | Kind::Uint32Array => write_element!(i32, int()),
-            Kind::Uint8ClampedArray => write_element!(u8, number.round_ties_even() as u8),
-            Kind::Float32Array => write_element!(f32, number as f32),
-            Kind::Float64Array => write_element!(f64, number),
-            Kind::Float16Array => write_element!(half::f16, math::to_float16(number)),
-            _ => return false,
-        }
-        true
+        // SAFETY: the index is in bounds.
+        index < self.length() && unsafe { self.0.kind().write_element(self.data(), index, value) }
     }
 
     /// <https://tc39.es/ecma262/#sec-typedarraysetelement>
+    #[inline]
     pub fn set(self, vm: &mut Vm, index: usize, value: Value) -> JsResult<()> {
-        let value =
-            if self.0.kind().holds_bigints() { value.to_bigint(vm)?.into() } else { value.to_number(vm)?.into() };
-        self.set_fast(index, value);
+        self.set_fast(index, self.0.kind().to_element(vm, value)?);
         Ok(())
+    }
+
+    /// <https://tc39.es/ecma262/#sec-istypedarrayfixedlength>
+    fn has_fixed_length(self) -> bool {
+        let buffer = self.0.field(Self::BUFFER_FIELD).as_object().expect("a view has a buffer");
+        !self.0.field(Self::FIXED_LENGTH_FIELD).is_undefined()
+            && (buffer.kind() == crate::Kind::SharedArrayBuffer || !buffer.field(Self::MAX_LENGTH_FIELD).is_number())
     }
 }
 
@@ -165,6 +101,10 @@ pub(super) fn numeric_index(key: PropertyKey) -> Option<usize> {
 pub(super) struct TypedArrayMethods;
 
 impl Exotic for TypedArrayMethods {
+    fn prevent_extensions(&self, vm: &mut Vm, object: Object) -> JsResult<bool> {
+        Ok(TypedArray(object).has_fixed_length().then(|| object.close(vm)).is_some())
+    }
+
     fn get_own_property(&self, vm: &mut Vm, object: Object, key: PropertyKey) -> JsResult<Option<Property>> {
         Ok(match numeric_index(key) {
             Some(index) => TypedArray(object).get(vm, index).map(|value| Property::new(value, Attributes::PLAIN)),

@@ -35,7 +35,7 @@ unary_functions! {
     // The library is one unit in the last place above `Math.E`.
     exp = |x| if x == 1.0 { std::f64::consts::E } else { libm::exp(x) };
     expm1 = libm::expm1;
-    f16round = |x| to_float16(x).to_f64();
+    f16round = |x| from_float16(to_float16(x));
     floor = f64::floor;
     fround = |x| f64::from(x as f32);
     log = libm::log;
@@ -62,8 +62,14 @@ fn round_half_up(x: f64) -> f64 {
     if above - 0.5 > x { above - 1.0 } else { above }
 }
 
+#[inline(never)]
+pub(crate) fn from_float16(x: half::f16) -> f64 {
+    x.to_f64_const()
+}
+
 /// The nearest half-precision number.
-pub fn to_float16(x: f64) -> half::f16 {
+#[inline(never)]
+pub(crate) fn to_float16(x: f64) -> half::f16 {
     // The library looks only at the high 32 bits, so the rest are folded into one that breaks ties.
     let sticky = u64::from(x.to_bits() as u32 != 0) << 32;
     half::f16::from_f64_const(f64::from_bits(x.to_bits() | sticky))
