@@ -9,6 +9,7 @@ pub mod binary;
 pub mod boolean;
 pub mod collections;
 pub mod date;
+pub mod disposable;
 pub mod error;
 pub mod function;
 pub mod generator;
@@ -22,6 +23,7 @@ pub mod promise;
 pub mod proxy;
 pub mod reflect;
 pub mod regexp;
+mod script;
 pub mod string;
 pub mod symbol;
 
@@ -49,6 +51,7 @@ pub static LIBRARY: Library = Library {
         &reflect::GLOBALS,
         &global::GLOBALS,
         &iterator::GLOBALS,
+        &disposable::GLOBALS,
         &generator::GLOBALS,
         &[tierup_vm::Member::intrinsic("eval", &tierup_vm::runtime::EVAL)],
     ],
@@ -70,7 +73,7 @@ pub static LIBRARY: Library = Library {
     throw_type_error: &function::THROW_TYPE_ERROR,
     error_constructor: &error::CONSTRUCTOR,
     error_prototypes: error::PROTOTYPES,
-    suppressed_error_prototype: error::PROTOTYPES[0],
+    suppressed_error_prototype: &error::SUPPRESSED_PROTOTYPE,
     check_regexp: |pattern, flags| tierup_regexp::check_syntax(pattern, flags).map_err(|error| error.to_string()),
     runtime: generator::runtime,
     new_regexp: regexp::from_literal,

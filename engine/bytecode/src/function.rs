@@ -18,6 +18,8 @@ pub struct Source {
 impl Source {
     /// Ends the name of text given to `eval` or `Function`, after the name of the file whose code gave it.
     pub const DYNAMIC_SUFFIX: &str = " > eval";
+    /// The name of the parts of the standard library that are written in JavaScript. Stack traces leave them out.
+    pub const BUILTIN_NAME: &str = "<built-in>";
 
     pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Rc<Source> {
         Rc::new(Source { name: name.into(), text: text.into(), lines: OnceCell::new() })

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tierup_bytecode::{BytecodeOffset, FunctionFlags, Instruction};
+use tierup_bytecode::{BytecodeOffset, FunctionFlags, Instruction, Source};
 
 use crate::{FrameInfo, JsString, List, Object, PropertyKey, Store, StringBuilder, Value, Vm, key};
 
@@ -37,7 +37,8 @@ impl StackTrace {
             let part = inherited_string(vm, error, key);
             items.push(vm, part);
         }
-        let mut frames = vm.frames().skip(skipped.map_or(0, |position| position + 1)).peekable();
+        let frames = vm.frames().skip(skipped.map_or(0, |position| position + 1));
+        let mut frames = frames.filter(|frame| frame.code.info.source.name != Source::BUILTIN_NAME).peekable();
         while let Some(frame) = frames.next().filter(|_| items.len() / 2 <= limit) {
             let is_new = frame.code.flags.is_constructor()
                 && frames.peek().is_some_and(|caller| matches!(caller.instruction(), Instruction::Construct { .. }));

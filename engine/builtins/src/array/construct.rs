@@ -1,7 +1,7 @@
-//! The `Array` constructor, `Array.from` and `Array.of`.
+//! The `Array` constructor, `Array.from`, `Array.fromAsync` and `Array.of`.
 
 use tierup_vm::ops::{self, IteratorRecord};
-use tierup_vm::{Call, JsResult, Kind, Object, Store, Value, Vm, key};
+use tierup_vm::{Call, Intrinsic, JsResult, Kind, Member, Object, PerRealm, Store, Value, Vm, key};
 
 use super::{CONSTRUCTOR, PROTOTYPE, like};
 
@@ -72,4 +72,42 @@ pub(super) fn of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let array = create_with(vm, constructor, Some(length))?;
     call.args.iter().zip(0..).try_for_each(|(&value, index)| like::define(vm, array, index, value))?;
     like::set_length(vm, array, length)
+}
+
+/// The steps that `from_async.js` cannot take by itself.
+static FROM_ASYNC_STEPS: Intrinsic = Intrinsic::object(
+    "Array.fromAsync",
+    &[
+        Member::method("call", 0, |vm, call| vm.call(call.arg(0), call.arg(1), call.rest(2))),
+        Member::method("create", 0, |vm, call| {
+            let constructor = custom_constructor(vm, call.arg(0));
+            Ok(create_with(vm, constructor, call.arg(1).as_number().map(|length| length as u64))?.into())
+        }),
+        Member::method("define", 0, |vm, call| {
+            let (array, index) = (call.object_arg(vm, 0)?, call.arg(1).to_length(vm)?);
+            like::define(vm, array, index, call.arg(2)).map(|()| Value::UNDEFINED)
+        }),
+        Member::method("finish", 0, |vm, call| {
+            let (array, length) = (call.object_arg(vm, 0)?, call.arg(1).to_length(vm)?);
+            like::set_length(vm, array, length)
+        }),
+        Member::method("lengthOf", 0, |vm, call| Ok(call.arg(0).to_object(vm)?.length_of_array_like(vm)?.into())),
+        Member::method("method", 0, |vm, call| {
+            let key = call.arg(1).to_property_key(vm)?;
+            Ok(call.arg(0).get_method(vm, key)?.unwrap_or_default())
+        }),
+    ],
+);
+
+/// The compiled `from_async.js`, once it has been needed.
+static FROM_ASYNC: PerRealm = PerRealm::new(|vm| Store::new(vm, 1).into());
+
+pub(super) fn from_async(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let cache = Store::from_value(vm.per_realm(&FROM_ASYNC)).expect("the definition makes a store");
+    if cache.get(0).is_empty() {
+        cache.set(0, crate::script::instantiate(vm, include_str!("from_async.js"))?);
+    }
+    let symbols = Object::new_array(vm, &[key!(vm, "@@asyncIterator").raw(), key!(vm, "@@iterator").raw()]).into();
+    let steps = vm.intrinsic(&FROM_ASYNC_STEPS).into();
+    vm.call(cache.get(0), Value::UNDEFINED, &[call.this, call.arg(0), call.arg(1), call.arg(2), symbols, steps])
 }

@@ -32,6 +32,7 @@ pub static CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
         Member::prototype(&PROTOTYPE),
         Member::method("isArray", 1, |vm, call| Ok(like::is_array(vm, call.arg(0))?.into())),
         Member::method("from", 1, construct::from),
+        Member::method("fromAsync", 1, construct::from_async),
         Member::method("of", 0, construct::of),
         Member::getter("@@species", |_, call| Ok(call.this)),
     ],

@@ -42,6 +42,12 @@ fn replace(vm: &mut Vm, object: Object, length: u64, range: Range<u64>, items: &
 fn replace_dense(vm: &Vm, array: Object, range: Range<usize>, items: &[Value]) {
     let length = array.array_length() as usize;
     let new_length = length - range.len() + items.len();
+    if range.start == 0 && new_length < length {
+        let store = array.elements().drop_front(length - new_length, length);
+        store.edit(0..items.len(), |values| values.copy_from_slice(items));
+        array.set_elements(store);
+        return array.store_array_length(new_length as u32);
+    }
     array.reserve_elements(vm, new_length);
     let touched = if new_length == length { range.end } else { length.max(new_length) };
     array.elements().edit(range.start..touched, |values| {

@@ -127,12 +127,6 @@ fn construct_suppressed(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     Ok(object.into())
 }
 
-/// The error for a disposal that threw `error` while `suppressed` was already being thrown.
-pub fn new_suppressed(vm: &mut Vm, error: Value, suppressed: Value) -> JsResult<Object> {
-    let constructor = vm.intrinsic(&SUPPRESSED);
-    vm.construct(constructor, &[error, suppressed], None)
-}
-
 fn to_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let error = call.object_receiver(vm)?;
     let part = |vm: &mut Vm, key, default: PropertyKey| match error.get(vm, key)? {

@@ -4,13 +4,17 @@
 
 use tierup_bytecode::FunctionFlags;
 use tierup_vm::{
-    Accessor, Attributes, Call, Chars, Intrinsic, JsResult, JsString, Kind, Member, Object, Shape, Store, Value, Vm,
-    key, ops,
+    Accessor, Attributes, Call, Intrinsic, JsResult, JsString, Kind, Member, Object, Shape, Store, Value, Vm, key, ops,
 };
 
 pub(crate) static GLOBALS: [Member; 1] = [Member::intrinsic("Function", &CONSTRUCTOR)];
 
-pub static CONSTRUCTOR: Intrinsic = Intrinsic::constructor("Function", 1, construct, &[Member::prototype(&PROTOTYPE)]);
+pub static CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
+    "Function",
+    1,
+    |vm, call| construct_function(vm, call, "function", &PROTOTYPE),
+    &[Member::prototype(&PROTOTYPE)],
+);
 
 pub static PROTOTYPE: Intrinsic = Intrinsic::function(
     "Function.prototype",
@@ -54,8 +58,17 @@ fn throw_type_error(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     ))
 }
 
-fn construct(vm: &mut Vm, _call: &Call<'_>) -> JsResult<Value> {
-    Err(vm.syntax_error("no bytecode generator"))
+/// <https://tc39.es/ecma262/#sec-createdynamicfunction>
+pub(crate) fn construct_function(
+    vm: &mut Vm,
+    call: &Call<'_>,
+    keywords: &str,
+    default: &'static Intrinsic,
+) -> JsResult<Value> {
+    let function = vm.create_dynamic_function(keywords, call.args)?;
+    let prototype = vm.prototype_from_constructor(call.new_target, default)?;
+    function.set_prototype_of(vm, Some(prototype))?;
+    Ok(function.into())
 }
 
 fn apply(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
@@ -108,12 +121,7 @@ fn bind(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 fn to_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if let Some(function) = call.this.as_function() {
         let info = &function.code().info;
-        let text = &info.source.text[info.span.start as usize..info.span.end as usize];
-        return Ok(match text.is_ascii() {
-            true => JsString::new(vm, Chars::Latin1(text)),
-            false => JsString::new(vm, Chars::Utf16(&tierup_syntax::Text(text).utf16().collect::<Vec<_>>())),
-        }
-        .into());
+        return Ok(JsString::new(vm, (&info.source.slice(info.span.clone())).into()).into());
     }
     let function = call.this.as_object().filter(|_| call.this.is_callable()).ok_or_else(|| call.wrong_receiver(vm))?;
     // The result must parse, so a name that could not be written there is left out.

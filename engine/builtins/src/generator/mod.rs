@@ -9,8 +9,9 @@ mod async_generator;
 mod sync_generator;
 
 use tierup_bytecode::Runtime;
-use tierup_vm::{Attributes, Call, Intrinsic, JsResult, Kind, Member, Object, Value, Vm, key};
+use tierup_vm::{Attributes, Intrinsic, JsResult, Kind, Member, Object, Value, Vm, key};
 
+use crate::function::construct_function;
 pub use async_function::start as start_async;
 pub use async_generator::PROTOTYPE as ASYNC_GENERATOR_PROTOTYPE;
 pub use sync_generator::PROTOTYPE;
@@ -49,14 +50,6 @@ function_kind!(
     ASYNC_GENERATOR_FUNCTION_PROTOTYPE,
     &ASYNC_GENERATOR_PROTOTYPE
 );
-
-/// <https://tc39.es/ecma262/#sec-createdynamicfunction>
-fn construct_function(vm: &mut Vm, call: &Call<'_>, keywords: &str, default: &'static Intrinsic) -> JsResult<Value> {
-    let function = vm.create_dynamic_function(keywords, call.args)?;
-    let prototype = vm.prototype_from_constructor(call.new_target, default)?;
-    function.set_prototype_of(vm, Some(prototype))?;
-    Ok(function.into())
-}
 
 /// The run-time functions that need generators or promises. A host that has modules serves those for modules first.
 pub fn runtime(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {

@@ -10,7 +10,7 @@ mod coroutine;
 mod iteration;
 mod mapped_arguments;
 mod objects;
-mod resources;
+pub mod resources;
 
 pub(crate) use compile::compile_lazily;
 pub use compile::{EVAL, compile_error_place};

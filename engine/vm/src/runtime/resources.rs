@@ -36,8 +36,17 @@ pub fn add(vm: &mut Vm, resources: Object, value: Value, is_async: bool) -> JsRe
             None => return Err(vm.type_error("The resource has no Symbol.dispose method")),
         },
     };
+    push(vm, resources, [value, method, kind])
+}
+
+/// Adds a function to call with no `this` and no arguments.
+pub fn add_callback(vm: &mut Vm, resources: Object, callback: Value, is_async: bool) -> JsResult<()> {
+    push(vm, resources, [Value::UNDEFINED, callback, if is_async { ASYNC } else { SYNC }])
+}
+
+fn push(vm: &mut Vm, resources: Object, resource: [Value; 3]) -> JsResult<()> {
     ensure_header(vm, resources)?;
-    [value, method, kind].into_iter().try_for_each(|element| resources.append(vm, element))
+    resource.into_iter().try_for_each(|element| resources.append(vm, element))
 }
 
 /// The error for `error` being thrown while `suppressed` already was.
