@@ -11,7 +11,7 @@ use tierup_vm::ops::IteratorRecord;
 use tierup_vm::{Call, JsResult, Kind, Member, Object, Value, Vm, key};
 
 pub use finalization::run_next_finalizer;
-pub use table::{MapTable, SetTable};
+pub use table::{MapTable, SetTable, Table};
 pub use weak_ref::clear_kept_objects;
 
 pub(crate) static GLOBALS: [Member; 6] = [
