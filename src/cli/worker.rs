@@ -47,7 +47,9 @@ fn mark(timed: &TimedEvent) -> Option<results::Event> {
             let kind = if *tier == Tier::Baseline { EventKind::Baseline } else { EventKind::Optimizing };
             (kind, *duration, function.name.to_string())
         }
-        Event::Deopt { site, reason, .. } => (EventKind::Deopt, Default::default(), format!("{}: {reason}", site.name)),
+        Event::Deopt { site, reason, .. } if !site.file.contains(protocol::DRIVER_NAME) => {
+            (EventKind::Deopt, Default::default(), format!("{}: {reason}", site.name))
+        }
         Event::Collection { kind, pause } => {
             let kind = if *kind == CollectionKind::Minor { EventKind::MinorGc } else { EventKind::MajorGc };
             (kind, *pause, String::new())

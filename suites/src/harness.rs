@@ -202,7 +202,7 @@ impl Harness<'_> {
             }
         }
         if run.status != Status::Ok {
-            if let Some(error) = run.error.as_mut().filter(|_| run.deterministic) {
+            if let Some(error) = run.error.as_mut().filter(|_| run.deterministic && !self.options.counts_only) {
                 error.insert_str(0, "under --deterministic: ");
             }
             self.warn(&format!("{} under {}: {}", run.id(), run.config, run.failure()));

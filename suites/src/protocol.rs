@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::results::{Event, Stats};
 
 pub const PREFIX: &str = "\u{1e}tierup ";
+/// The stem of the driver's file, by which its own deopts are left out.
+pub const DRIVER_NAME: &str = "tierup-driver";
 
 /// The argument of `tierup worker`.
 #[derive(Debug, Serialize, Deserialize)]

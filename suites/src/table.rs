@@ -1,5 +1,6 @@
 //! The table that `tierup bench` and `tierup report` print.
 
+use crate::config::Tier;
 use crate::summary::{Metric, Row, Summary, mean_speedup};
 use crate::text::{self, one_line};
 
@@ -22,18 +23,20 @@ pub fn render(summary: &Summary) -> String {
         }
         heading.push("deopts".to_owned());
         lines.push(heading);
-        lines.extend(rows.iter().map(line));
+        lines.extend(rows.iter().map(|row| line(summary, row)));
         if rows.len() > 1 && means[1..].iter().any(|cell| !cell.is_empty()) {
             lines.push(means);
         }
         lines.push(Vec::new());
     }
     let mut table = text::columns(&lines, 1);
-    table += "Times are of one steady iteration.";
-    if summary.configs.len() > 1 {
-        table += &format!(" Speedups are over {}, with 95% intervals.", one_line(&reference.name, 40));
+    if summary.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| !cell.timed.is_empty()) {
+        table += "Times are of one steady iteration.";
+        if summary.configs.len() > 1 {
+            table += &format!(" Speedups are over {}, with 95% intervals.", one_line(&reference.name, 40));
+        }
+        table.push('\n');
     }
-    table.push('\n');
     if lines.iter().flatten().any(|cell| cell.starts_with("* ")) {
         table += "* Launch to result, since there was no steady state.\n";
     }
@@ -44,7 +47,7 @@ pub fn render(summary: &Summary) -> String {
     table
 }
 
-fn line(row: &Row) -> Vec<String> {
+fn line(summary: &Summary, row: &Row) -> Vec<String> {
     let unchecked = row.cells.iter().flatten().any(|cell| cell.is_unchecked());
     let mut line = vec![format!("{}{}", one_line(&row.id.name, 60), if unchecked { " (unchecked)" } else { "" })];
     for (column, cell) in row.cells.iter().enumerate() {
@@ -55,7 +58,7 @@ fn line(row: &Row) -> Vec<String> {
                 let metric = speedup.map_or(cell.default_metric(), |speedup| speedup.0);
                 let mark = if metric == Metric::Launch { "* " } else { "" };
                 let time = cell.estimate(metric).map(|time| format!("{mark}{}", text::duration(time.value())));
-                cell.failure.as_ref().map(|run| run.status.to_string()).or(time).unwrap_or_default()
+                cell.failure.as_ref().map(|run| run.status.to_string()).or(time).unwrap_or_else(|| "ok".to_owned())
             }
         });
         if column > 0 {
@@ -65,7 +68,9 @@ fn line(row: &Row) -> Vec<String> {
             );
         }
     }
-    let deopts = row.cells.iter().flatten().filter_map(|cell| cell.counts()?.total_deopts());
+    // Only an optimizing tier speculates.
+    let optimizing = row.cells.iter().zip(&summary.configs).filter(|(_, config)| config.tier == Tier::Optimizing);
+    let deopts = optimizing.filter_map(|(cell, _)| cell.as_ref()?.counts()?.total_deopts());
     line.push(deopts.map(|count| count.to_string()).collect::<Vec<_>>().join("/"));
     line
 }

@@ -59,8 +59,8 @@ impl Figure {
         self.shapes.push(Shape::Box(from, to, colour));
     }
 
-    pub fn line(&mut self, points: impl Into<Vec<Point>>, colour: RGBColor, width: f64) {
-        self.shapes.push(Shape::Line(points.into(), colour, width));
+    pub fn line(&mut self, points: Vec<Point>, colour: RGBColor, width: f64) {
+        self.shapes.push(Shape::Line(points, colour, width));
     }
 
     pub fn dot(&mut self, centre: Point, radius: f64, colour: RGBColor) {
@@ -84,7 +84,7 @@ impl Figure {
         const DENSITY: f64 = 2.0;
         let mut svg = String::new();
         let area = SVGBackend::with_string(&mut svg, self.size(DENSITY)).into_drawing_area();
-        self.draw_shapes(&area, DENSITY)?;
+        self.draw_shapes(&area, DENSITY, usize::MAX)?;
         for (at, text, style, align) in self.texts() {
             let weight = if style.bold { FontStyle::Bold } else { FontStyle::Normal };
             let font = FontDesc::new(FontFamily::SansSerif, style.size * DENSITY, weight);
@@ -98,7 +98,8 @@ impl Figure {
     pub fn write_png(&self, path: &Path) -> Result<()> {
         let density = if self.height > MAX_DENSE_HEIGHT { 1.0 } else { 2.0 };
         let area = BitMapBackend::new(path, self.size(density)).into_drawing_area();
-        self.draw_shapes(&area, density)?;
+        // In a bitmap, plotters mitres the joints of a thick path, and sharp ones become spikes.
+        self.draw_shapes(&area, density, 1)?;
         for (at, text, style, align) in self.texts() {
             let (left, middle) = pixel((left_edge(at, style.width(text), align), at.1), density);
             Type { size: style.size * density, ..style }.rasterize(text, |x, y, coverage| {
@@ -117,6 +118,7 @@ impl Figure {
         &self,
         area: &DrawingArea<B, Shift>,
         density: f64,
+        segments_in_a_path: usize,
     ) -> Result<()> {
         let pixel = |point: &Point| pixel(*point, density);
         area.fill(&PAPER)?;
@@ -130,7 +132,10 @@ impl Figure {
                 }
                 Shape::Line(points, colour, width) => {
                     let style = colour.stroke_width((width * density).round() as u32);
-                    area.draw(&PathElement::new(points.iter().map(pixel).collect::<Vec<_>>(), style))?;
+                    for start in (0..points.len()).step_by(segments_in_a_path) {
+                        let path = points[start..].iter().take(segments_in_a_path.saturating_add(1));
+                        area.draw(&PathElement::new(path.map(pixel).collect::<Vec<_>>(), style))?;
+                    }
                 }
                 Shape::Text(..) => {}
             }

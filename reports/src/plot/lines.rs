@@ -70,10 +70,7 @@ impl Lines<'_> {
         }
         for Line { series, points, ring } in &self.lines {
             let pixels: Vec<Point> = points.iter().map(|point| (x.at(point.0), y.at(point.1))).collect();
-            // A segment at a time: plotters mitres the joints of a thick path, and sharp ones become spikes.
-            for pair in pixels.windows(2) {
-                figure.line(pair, series.colour, 1.5);
-            }
+            figure.line(pixels.clone(), series.colour, 1.5);
             for &pixel in pixels.iter().filter(|_| pixels.len() <= MOST_DOTS) {
                 figure.dot(pixel, 2.5, series.colour);
             }

@@ -24,7 +24,9 @@ pub fn benchmarks(path: &Path) -> Result<Vec<Benchmark>> {
         let form = form_of(&full).with_context(|| format!("{} cannot be a benchmark", path.display()))?;
         return Ok(vec![benchmark(LOOSE_FILES, &name, form, &full)?]);
     }
-    let suite = full.file_name().unwrap_or_default().to_string_lossy();
+    // Two checkouts of a project have different names, and `bench .` must mean the same in both.
+    let is_here = std::env::current_dir().is_ok_and(|here| here == full);
+    let suite = full.file_name().filter(|_| !is_here).map_or(LOOSE_FILES.into(), |name| name.to_string_lossy());
     let wanted = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name == "node_modules" || name.starts_with(['_', '.']))

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::DRIVER_NAME;
+use crate::protocol::DRIVER_NAME;
 use crate::results::{Deopt, Excerpt, Run};
 
 /// Characters kept on each side of the column, since a minified line has no end.

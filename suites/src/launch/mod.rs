@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use crate::benchmark::{Benchmark, Form};
 use crate::config::{Config, Engine};
 use crate::process::{self, Ending};
-use crate::protocol::{Job, PREFIX, Plan, Sampling};
+use crate::protocol::{DRIVER_NAME, Job, PREFIX, Plan, Sampling};
 use crate::results::{Language, Run, Status};
 
 const DRIVER: &str = concat!(
@@ -23,7 +23,6 @@ const DRIVER: &str = concat!(
     include_str!("../../drivers/require.js"),
     include_str!("../../drivers/measure.js"),
 );
-const DRIVER_NAME: &str = "tierup-driver";
 const V8_TRACE: &str = "v8-trace.txt";
 
 pub struct Pair {

@@ -92,7 +92,7 @@ fn headline(lines: &[String]) -> Option<String> {
     let names_error = |line: &&String| {
         ["Error:", "error:", "Exception:", "Uncaught", "panicked at", "trap"].iter().any(|word| line.contains(word))
     };
-    lines.iter().find(names_error).or(lines.last()).map(|line| line.trim().to_owned())
+    lines.iter().find(names_error).or(lines.last()).map(|line| line.trim().trim_start_matches("error: ").to_owned())
 }
 
 fn settle_result(run: &mut Run, said: &Said, pair: &Pair, iterating: bool) -> Check {
