@@ -5,6 +5,7 @@
 
 mod bench;
 mod compare;
+mod dump;
 mod options;
 mod report;
 mod run;
@@ -35,6 +36,8 @@ enum Command {
     Compare(compare::Args),
     /// Merge results and draw the report again
     Report(report::Args),
+    /// Print a file's tokens, syntax tree or bytecode
+    Dump(dump::Args),
     #[command(hide = true)]
     Worker(worker::Args),
     /// List what --set can change, with the defaults
@@ -50,6 +53,7 @@ impl Command {
             Command::Bench(args) => args.run(),
             Command::Compare(args) => args.run(),
             Command::Report(args) => args.run(),
+            Command::Dump(args) => args.run(),
             Command::Worker(args) => args.run(),
             Command::Settings => print(Settings::default().listing().as_bytes()),
             Command::Completions { shell } => {

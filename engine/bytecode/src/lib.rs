@@ -30,6 +30,7 @@ pub mod module;
 mod operand;
 mod print;
 mod runtime;
+mod verify;
 mod view;
 
 pub use function::{Bytecode, Constant, FunctionFlags, FunctionInfo, Handler, JumpTable, Source, Text};

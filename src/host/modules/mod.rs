@@ -10,6 +10,8 @@ mod load;
 mod record;
 pub(super) mod resolve;
 
+pub use resolve::{Format, format};
+
 use std::path::Path;
 
 use tierup_builtins::promise::{self, Continuation, jobs};

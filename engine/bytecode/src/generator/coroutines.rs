@@ -13,7 +13,7 @@ use super::control::Exit;
 use super::{Argument, Generator};
 use crate::coroutine::{self, ResumeMode, Suspension};
 use crate::{
-    Access, Bytecode, BytecodeOffset, FunctionFlags, Instruction, Jump, Liveness, Register, RegisterSet, Runtime,
+    Access, Bytecode, BytecodeOffset, FunctionFlags, Instruction, Jump, Liveness, Register, RegisterSet, Role, Runtime,
     Special,
 };
 
@@ -31,7 +31,7 @@ struct Point {
 
 pub struct Coroutine {
     state: Register,
-    /// While resuming, the point being resumed. Negative otherwise.
+    /// While resuming, the point being resumed. Afterwards, none that the loops ahead hold.
     point: Register,
     /// The first is where the function starts its body.
     points: Vec<Point>,
@@ -58,9 +58,11 @@ impl<'a> Generator<'a> {
         let Some(dst) = self.coroutine.as_ref().map(|it| it.point).filter(|_| self.asm.is_reachable()) else { return };
         self.emit(Instruction::Move { dst, src: value });
         let (index, resume) = (self.asm.mark(), self.asm.label_here());
-        self.load_argument(dst, Argument::Int(-1));
-        if let Some(coroutine) = &mut self.coroutine {
-            coroutine.points.push(Point { index, resume, kind, value, loops: coroutine.open_loops.clone() });
+        let Some(coroutine) = &mut self.coroutine else { return };
+        coroutine.points.push(Point { index, resume, kind, value, loops: coroutine.open_loops.clone() });
+        // The `Switch` of a loop that is entered later covers only later points, so it lets this one fall through.
+        if !coroutine.open_loops.is_empty() {
+            self.load_argument(dst, Argument::Int(-1));
         }
     }
 
@@ -170,8 +172,18 @@ impl<'a> Generator<'a> {
     /// Adds the code that resumes to `prefix`, and gives the code that suspends and that passes through loop headers.
     pub(super) fn rewrite_suspensions(&mut self, prefix: &mut Vec<Instruction>) -> Vec<Insertion> {
         let Some(Coroutine { state, point: scratch, points, .. }) = self.coroutine.take() else { return Vec::new() };
-        let liveness =
-            Liveness::new(&Bytecode { register_count: self.register_count, ..self.asm.assemble(&[], 0, &[]) });
+        let draft = Bytecode { register_count: self.register_count, ..self.asm.assemble(&[], 0, &[]) };
+        let liveness = Liveness::new(&draft);
+        // A register that the body never writes is saved once, at the start.
+        let mut changing = RegisterSet::new(self.register_count);
+        draft.handlers.iter().for_each(|handler| changing.insert(handler.exception));
+        for instruction in &draft.instructions[points.first().map_or(0, |start| start.index)..] {
+            instruction.for_each_register(|register, role| {
+                if role == Role::Write {
+                    changing.insert(register);
+                }
+            });
+        }
         let live_at = |index: usize| liveness.before(BytecodeOffset(index as u32));
 
         // For each loop header, and for the top as `None`: the points below it, and the next stop on the way to each.
@@ -219,9 +231,9 @@ impl<'a> Generator<'a> {
                 });
                 instructions.push(save((Register::CALLEE, coroutine::CALLEE)));
             }
-            instructions.extend(
-                slots.iter().copied().filter(|&(register, _)| live_at(point.index).contains(register)).map(save),
-            );
+            let is_saved =
+                |register| live_at(point.index).contains(register) && (number == 0 || changing.contains(register));
+            instructions.extend(slots.iter().copied().filter(|&(register, _)| is_saved(register)).map(save));
             instructions.push(Instruction::LoadInt { dst: scratch, value: point.kind.encode(number) });
             instructions.push(save((scratch, coroutine::SUSPENSION)));
             let src = if number == 0 { self.wrap_coroutine(state, scratch, &mut instructions) } else { point.value };

@@ -276,11 +276,23 @@ impl<'a> Parser<'a, '_> {
         self.expect(TokenKind::RightParen).map(|()| condition)
     }
 
+    /// A chain of `else if` is parsed in a loop, since generated code has very long ones.
     fn if_statement(&mut self) -> Parsed<StatementKind<'a>> {
-        let test = self.condition(TokenKind::If)?;
-        let then = self.branch()?;
-        let otherwise = if self.eat(TokenKind::Else) { Some(self.branch()?) } else { None };
-        Ok(StatementKind::If { test, then, otherwise })
+        let mut earlier = self.list();
+        let mut last = loop {
+            let (position, test, then) = (self.start(), self.condition(TokenKind::If)?, self.branch()?);
+            let has_else = self.eat(TokenKind::Else);
+            if !(has_else && self.at(TokenKind::If)) {
+                let otherwise = if has_else { Some(self.branch()?) } else { None };
+                break Statement { kind: StatementKind::If { test, then, otherwise }, position };
+            }
+            earlier.push((position, test, then));
+        };
+        for &(position, test, then) in earlier.iter().rev() {
+            last =
+                Statement { kind: StatementKind::If { test, then, otherwise: Some(self.arena.alloc(last)) }, position };
+        }
+        Ok(last.kind)
     }
 
     /// In sloppy code a branch may be a function declaration, which acts as if it had braces around it.
