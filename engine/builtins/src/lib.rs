@@ -53,6 +53,7 @@ pub static LIBRARY: Library = Library {
         &iterator::GLOBALS,
         &disposable::GLOBALS,
         &generator::GLOBALS,
+        &tierup_temporal::GLOBALS,
         &[tierup_vm::Member::intrinsic("eval", &tierup_vm::runtime::EVAL)],
     ],
     object_prototype: &object::PROTOTYPE,

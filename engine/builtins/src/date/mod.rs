@@ -91,6 +91,9 @@ pub static PROTOTYPE: Intrinsic = Intrinsic::object(
         getter!("getYear", Local, |time| field(Field::Year)(time) - 1900),
         Member::method("setYear", 1, set_year),
         Member::method("toJSON", 1, to_json),
+        Member::method("toTemporalInstant", 0, |vm, call| {
+            time_value(vm, call).and_then(|time| tierup_temporal::instant_from_milliseconds(vm, time))
+        }),
         formatter!("toLocaleString", Local, LOCALE_DATE_AND_TIME),
         formatter!("toLocaleDateString", Local, LOCALE_DATE),
         formatter!("toLocaleTimeString", Local, LOCALE_TIME),
