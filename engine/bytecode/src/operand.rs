@@ -12,6 +12,7 @@ impl Register {
     pub const THIS: Register = Register(1);
     pub const FIRST_PARAMETER: Register = Register(2);
 
+    #[inline(always)]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
@@ -57,6 +58,7 @@ macro_rules! index_types {
         pub struct $name(pub u32);
 
         impl $name {
+            #[inline(always)]
             pub const fn index(self) -> usize {
                 self.0 as usize
             }

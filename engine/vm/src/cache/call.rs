@@ -40,14 +40,27 @@ impl CallCache {
 
     #[inline(always)]
     pub fn record(&mut self, vm: &Vm, callee: Value) {
-        self.count = self.count.wrapping_add(1);
-        if self.callee != callee && self.state != CallState::Many {
+        if !self.try_record(callee) {
             self.record_other(vm, callee);
+            self.try_record(callee);
         }
     }
 
+    /// Counts a call if the state already covers its callee, and says whether it does.
+    #[inline(always)]
+    pub(crate) fn try_record(&mut self, callee: Value) -> bool {
+        let code = |function: Value| function.as_function().map(Function::code);
+        let is_covered = self.callee == callee
+            || self.state == CallState::Many
+            || self.state == CallState::OneCode && code(callee) == code(self.callee);
+        if is_covered {
+            self.count = self.count.wrapping_add(1);
+        }
+        is_covered
+    }
+
     #[inline(never)]
-    fn record_other(&mut self, vm: &Vm, callee: Value) {
+    pub(crate) fn record_other(&mut self, vm: &Vm, callee: Value) {
         let code = |function: Value| function.as_function().map(Function::code);
         if self.state == CallState::NeverRan {
             (self.callee, self.state) = (callee, CallState::OneCallee);

@@ -59,7 +59,8 @@ impl ElementCache {
 
     /// The one kind of object that was indexed by number, if there was just one.
     pub fn only_kind(&self) -> Option<Kind> {
-        Kind::OBJECTS.iter().copied().find(|&kind| self.kinds == ElementCache::bit(kind))
+        let index = (self.kinds.trailing_zeros() as usize).wrapping_sub(Kind::Object as usize) % 64;
+        Kind::OBJECTS.get(index).copied().filter(|_| self.kinds.is_power_of_two())
     }
 
     pub fn has_run(&self) -> bool {

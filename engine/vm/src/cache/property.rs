@@ -1,6 +1,6 @@
 //! The cache of a site that reads or writes one name.
 
-use tierup_heap::{Gc, Trace, Tracer};
+use tierup_heap::{CellPtr, Gc, Trace, Tracer};
 
 use super::{CacheEntry, Owner};
 use crate::{Code, JsResult, Object, PropertyKey, ShapeId, Value, Vm, ops};
@@ -51,7 +51,8 @@ impl PropertyCache {
     }
 
     #[inline(always)]
-    fn find<'a>(&self, vm: &Vm, shape: ShapeId, is_store: bool) -> Option<&'a CacheEntry> {
+    pub(crate) fn find<'a>(&self, vm: &Vm, receiver: CellPtr, is_store: bool) -> Option<&'a CacheEntry> {
+        let shape = ShapeId(receiver.tag());
         let entry = if self.first.shape == shape {
             Some(&self.first)
         } else if self.is_megamorphic {
@@ -91,7 +92,7 @@ impl PropertyCache {
     #[inline(always)]
     pub fn get_with(&mut self, vm: &mut Vm, start: Value, receiver: Value) -> JsResult<Value> {
         if let Some(cell) = start.as_cell()
-            && let Some(entry) = self.find(vm, ShapeId(cell.tag()), false)
+            && let Some(entry) = self.find(vm, cell, false)
             && let Some(result) = entry.get(vm, cell, receiver)
         {
             return result;
@@ -123,7 +124,7 @@ impl PropertyCache {
     #[inline(never)]
     pub fn set(&mut self, vm: &mut Vm, target: Value, value: Value, strict: bool) -> JsResult<()> {
         if let Some(object) = target.as_object() {
-            if let Some(result) = self.find(vm, object.shape_id(), true).and_then(|entry| entry.set(vm, object, value))
+            if let Some(result) = self.find(vm, object.0, true).and_then(|entry| entry.set(vm, object, value))
             {
                 return result;
             }
@@ -140,7 +141,7 @@ impl PropertyCache {
     /// Writes through an entry, making one if need be. Says whether that worked.
     #[inline]
     pub(super) fn try_own_store(&mut self, vm: &mut Vm, object: Object, value: Value) -> bool {
-        if self.find(vm, object.shape_id(), true).is_some_and(|entry| entry.set(vm, object, value).is_some()) {
+        if self.find(vm, object.0, true).is_some_and(|entry| entry.set(vm, object, value).is_some()) {
             return true;
         }
         if !self.saw_uncacheable {
@@ -163,7 +164,7 @@ impl PropertyCache {
     /// Reads an own data property, such as a private one, whatever kind of object it is on.
     #[inline]
     pub(super) fn get_own(&mut self, vm: &mut Vm, object: Object) -> Option<Value> {
-        if let Some(entry) = self.find(vm, object.shape_id(), false) {
+        if let Some(entry) = self.find(vm, object.0, false) {
             return entry.load(object.0);
         }
         let value = object.named_property(vm, self.key)?.value;

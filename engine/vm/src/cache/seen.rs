@@ -5,8 +5,7 @@ use crate::{Kind, Value};
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Seen: u32 {
-        /// It has the lowest byte to itself, so that fast paths can record it with a plain store. For `IteratorStep`
-        /// it means stepping by index.
+        /// For `IteratorStep`: stepping by index.
         const INT32 = 1;
         const DOUBLE = 1 << 8;
         /// Operands were int32 and the result was not.
@@ -24,7 +23,16 @@ bitflags::bitflags! {
 }
 
 impl Seen {
-    #[inline]
+    /// Two numbers count as int32 only if both are.
+    #[inline(always)]
+    pub fn of_pair(lhs: Value, rhs: Value) -> Seen {
+        match Seen::of(lhs) | Seen::of(rhs) {
+            both if both == Seen::INT32 | Seen::DOUBLE => Seen::DOUBLE,
+            both => both,
+        }
+    }
+
+    #[inline(always)]
     pub fn of(value: Value) -> Seen {
         match value.kind() {
             Some(Kind::String) => Seen::STRING,

@@ -10,6 +10,7 @@ use tierup_bytecode::{Bytecode, BytecodeOffset, Constant, ConstantIndex, Instruc
 use tierup_heap::{Gc, Trace, Tracer};
 
 use crate::cache::{CallCache, ConstructCache, ElementCache, GlobalCache, PropertyCache, Seen};
+use crate::interpreter::{Handler, first_handler};
 use crate::tiering::LOOP_BATCH;
 use crate::{Attributes, BigInt, Code, JsResult, Kind, List, Object, PropertyKey, Shape, Store, Value, Vm, key};
 
@@ -17,12 +18,13 @@ use crate::{Attributes, BigInt, Code, JsResult, Kind, List, Object, PropertyKey,
 const MAX_LITERAL_CAPACITY: usize = 128;
 
 /// An instruction as it runs.
-#[repr(C, align(16))]
+#[repr(C)]
 pub struct Op {
     pub instruction: Instruction,
     /// For an instruction with a cache, the distance to it. For `Loop`, the turns until the next poll. For any other,
     /// the [`Seen`] bits.
     pub(crate) site: u32,
+    pub(crate) handler: Handler,
 }
 
 macro_rules! caches {
@@ -171,7 +173,7 @@ impl Linked {
                     site = (next_cache - index * size_of::<Op>()) as u32;
                     next_cache += Cache::size_for(&instruction);
                 }
-                ops.add(index).write(Op { instruction, site });
+                ops.add(index).write(Op { instruction, site, handler: first_handler(&instruction) });
             }
             owner.linked.get_mut().into_iter().for_each(|linked| linked.count += 1);
         }

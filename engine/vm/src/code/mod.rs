@@ -122,6 +122,7 @@ impl Code {
         self.linked.get().expect("the code is linked")
     }
 
+    #[inline(always)]
     pub fn frame_size(&self) -> usize {
         self.frame_size.get() as usize
     }

@@ -2,7 +2,7 @@
 
 use tierup_bytecode::{BytecodeOffset, Register, Role};
 
-use super::dispatch::run;
+use super::cursor::run;
 use crate::tiering::{IDLE_BUDGET, REGISTER_ARGUMENTS};
 use crate::{Code, Frame, Function, JsResult, Value, Vm};
 
@@ -28,7 +28,7 @@ pub unsafe extern "C" fn enter(callee: Value, this: Value, count: usize, a0: Val
         }
         match push_frame(vm, function, this, count, Frame::RETURNS_TO_NATIVE) {
             frame if frame.is_null() => Value::EXCEPTION,
-            frame => run(vm, frame, false),
+            _ => run(vm, false),
         }
     }
 }
@@ -127,7 +127,7 @@ pub fn resume(vm: &mut Vm, frames: &[ResumeFrame<'_>], mut is_throwing: bool) ->
         // SAFETY: the top frame is one of those that were just built, at an instruction of its function.
         unsafe {
             Frame::function(vm.frame).code().note_interpreted(vm);
-            let result = run(vm, vm.frame, is_throwing);
+            let result = run(vm, is_throwing);
             if vm.frame == outer.0 {
                 return result;
             }

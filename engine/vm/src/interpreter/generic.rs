@@ -35,7 +35,7 @@ pub fn uninitialized(vm: &mut Vm) -> Throw {
 #[inline(never)]
 pub unsafe extern "C" fn binary(vm: &mut Vm, op: *mut Op, operator: BinaryOp, lhs: Value, rhs: Value) -> Value {
     // SAFETY: the caller's promise.
-    unsafe { recording(op, Seen::of(lhs) | Seen::of(rhs), || ops::binary(vm, operator, lhs, rhs)) }
+    unsafe { recording(op, Seen::of_pair(lhs, rhs), || ops::binary(vm, operator, lhs, rhs)) }
 }
 
 /// Runs an operation on operands of the given kinds, and records them, and any overflow.
@@ -90,7 +90,7 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             recording(op, Seen::of(get(src)), || operation(vm, get(src))).into_result()
         };
         let compare = |vm: &mut Vm, comparison: Comparison, lhs: Value, rhs: Value| {
-            (*op).record(Seen::of(lhs) | Seen::of(rhs));
+            (*op).record(Seen::of_pair(lhs, rhs));
             ops::compare(vm, comparison, lhs, rhs)
         };
         let checked =
@@ -98,6 +98,12 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
                 true => Err(uninitialized(vm)),
                 false => Ok(value),
             };
+        let truth = |value: Value| {
+            if value.as_bool().is_none() {
+                (*op).record(Seen::of(value));
+            }
+            value.to_boolean()
+        };
         let property = || Op::cache::<PropertyCache>(op);
         let element = || Op::cache::<ElementCache>(op);
         let constant = || *Op::cache::<Value>(op);
@@ -120,7 +126,7 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
                 (dst, ops::get_element(vm, get(object), get(src))?)
             }
             I::ToPropertyKey { dst, src, .. } => (dst, unary(vm, src, ops::to_element_key)?),
-            I::Not { dst, src } => (dst, (!truth(op, get(src))).into()),
+            I::Not { dst, src } => (dst, (!truth(get(src))).into()),
             I::TypeOf { dst, src } => (dst, ops::type_of(vm, get(src))),
             I::Compare { op, dst, lhs, rhs, when } => (dst, (compare(vm, op, get(lhs), get(rhs))? == when).into()),
             I::InstanceOf { dst, lhs, rhs } => {
@@ -129,8 +135,8 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             }
             I::HasProperty { dst, key, object } => (dst, ops::has_element(vm, get(key), get(object))?.into()),
 
-            I::JumpIfTrue { src, .. } => return Ok(truth(op, get(src))),
-            I::JumpIfFalse { src, .. } => return Ok(!truth(op, get(src))),
+            I::JumpIfTrue { src, .. } => return Ok(truth(get(src))),
+            I::JumpIfFalse { src, .. } => return Ok(!truth(get(src))),
             I::JumpIfString { when, src, .. } => return Ok(ops::strict_equals(get(src), constant()) == when),
             I::JumpIfSpecial { when, src, value, .. } => return Ok((get(src) == Value::special(value)) == when),
             I::JumpIfNullish { when, src, .. } => return Ok(get(src).is_nullish() == when),
@@ -272,29 +278,4 @@ pub fn switch_target(table: &JumpTable, value: Value) -> Jump {
     let exact = |number: f64| (f64::from(number as i32) == number).then_some(number as i32);
     let index = value.as_int32().or_else(|| exact(value.as_number()?)).and_then(|int| int.checked_sub(table.first));
     index.and_then(|index| table.targets.get(index as usize).copied()).unwrap_or(Jump(1))
-}
-
-/// ToBoolean, recording any value that is not a boolean.
-///
-/// # Safety
-/// `op` is an instruction that keeps [`Seen`] bits.
-#[inline(always)]
-pub(super) unsafe fn truth(op: *mut Op, value: Value) -> bool {
-    #[inline(never)]
-    fn rare(op: &mut Op, value: Value) -> bool {
-        op.record(Seen::of(value));
-        value.to_boolean()
-    }
-    let (seen, truth) = match value {
-        Value::TRUE => return true,
-        Value::FALSE => return false,
-        _ if value.is_int32() => (Seen::INT32, value != Value::int32(0)),
-        _ if value.is_nullish() => (Seen::ODDBALL, false),
-        _ if value.is_object() => (Seen::OBJECT, true),
-        // SAFETY: the caller's promise.
-        _ => return rare(unsafe { &mut *op }, value),
-    };
-    // SAFETY: the caller's promise.
-    unsafe { (*op).record(seen) };
-    truth
 }

@@ -1,4 +1,4 @@
-//! The ways out of straight-line interpretation that are too rare or too long for the dispatch loop: calls that need
+//! The ways out of straight-line interpretation that are too rare or too long for a handler: calls that need
 //! more than a frame, polling in loops, and exceptions.
 
 use tierup_bytecode::BytecodeOffset;
@@ -34,9 +34,10 @@ pub(super) unsafe fn call_slowly(vm: &mut Vm, callee: Value, this: Value, count:
     }
 }
 
-/// Polls and counts a batch of a loop's turns. Gives the frame's result if compiled code has finished it.
+/// Polls and counts a batch of a loop's turns. Gives the frame's result if compiled code has finished it, and else
+/// the empty value.
 #[inline(never)]
-pub(super) unsafe fn poll_loop(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> crate::JsResult<Option<Value>> {
+pub(super) unsafe fn poll_loop(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> crate::JsResult<Value> {
     // SAFETY: `op` is a loop of the top frame.
     let code = unsafe {
         (*op).site = LOOP_BATCH;
@@ -45,13 +46,13 @@ pub(super) unsafe fn poll_loop(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> c
     vm.check_stack()?;
     code.budget.set(code.budget.get() - LOOP_BATCH as i32);
     if code.budget.get() >= 0 && !code.is_compiled() {
-        return Ok(None);
+        return Ok(Value::EMPTY);
     }
     let Some(compilers) = vm.compilers() else {
         code.budget.set(IDLE_BUDGET);
-        return Ok(None);
+        return Ok(Value::EMPTY);
     };
-    Ok(compilers.loop_is_hot(vm, frame, code.offset_of(op), None))
+    Ok(compilers.loop_is_hot(vm, frame, code.offset_of(op), None).unwrap_or(Value::EMPTY))
 }
 
 /// Pops the top frame, and says whether it returns to native code.

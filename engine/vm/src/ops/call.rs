@@ -191,6 +191,9 @@ pub(crate) unsafe fn call_prepared(
     let args = unsafe { std::slice::from_raw_parts(outgoing, count) };
     let result = match (callee.as_object().filter(|object| object.kind().is_callable()), new_target) {
         _ if vm.stack_top > vm.stack_end => Err(vm.stack_overflow()),
+        (Some(callee), None) if let Some(native) = callee.native() => {
+            vm.call_native(&Call { callee, this, new_target: None, args }, native)
+        }
         (Some(_), None) => vm.call(callee, this, args),
         (Some(object), Some(target)) => match callee.as_function() {
             Some(function) => vm.call_with_new_target(function, this, args, target),
