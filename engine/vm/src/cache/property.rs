@@ -124,8 +124,7 @@ impl PropertyCache {
     #[inline(never)]
     pub fn set(&mut self, vm: &mut Vm, target: Value, value: Value, strict: bool) -> JsResult<()> {
         if let Some(object) = target.as_object() {
-            if let Some(result) = self.find(vm, object.0, true).and_then(|entry| entry.set(vm, object, value))
-            {
+            if let Some(result) = self.find(vm, object.0, true).and_then(|entry| entry.set(vm, object, value)) {
                 return result;
             }
             let entry = CacheEntry::for_set(vm, object, self.key, false);

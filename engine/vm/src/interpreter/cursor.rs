@@ -53,7 +53,7 @@ macro_rules! handlers {
     ($($(#[$doc:meta])* fn $name:ident $(<$(const $parameter:ident: $type:ty),*>)? ($at:ident, $pattern:pat) $body:block)*) => {$(
         $(#[$doc])*
         #[inline(never)]
-        #[allow(irrefutable_let_patterns)]
+        #[allow(irrefutable_let_patterns, unused_parens)]
         pub(in crate::interpreter) unsafe fn $name $(<$(const $parameter: $type),*>)? (
             vm: *mut $crate::Vm,
             frame: *mut $crate::Frame,
@@ -62,7 +62,7 @@ macro_rules! handlers {
             // SAFETY: `select` gives this handler only to instructions that match the pattern. See also `Cursor`.
             unsafe {
                 let $at = $crate::interpreter::cursor::Cursor { vm, frame, pc };
-                let $pattern = (*pc).instruction else { std::hint::unreachable_unchecked() };
+                let ($pattern) = (*pc).instruction else { std::hint::unreachable_unchecked() };
                 $body
             }
         }

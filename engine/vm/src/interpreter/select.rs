@@ -115,7 +115,9 @@ pub(super) fn update(op: &mut Op) {
         I::GetGlobal { .. } if is_bound() => variables::get_global,
         I::SetGlobal { .. } if is_bound() => variables::set_global,
         I::IteratorStep { .. } if seen.contains(Seen::INT32) => elements::step_array,
-        I::GetProperty { .. } | I::GetMethod { .. } | I::GetLength { .. } => get_named(op.property_cache().and_then(only_action)),
+        I::GetProperty { .. } | I::GetMethod { .. } | I::GetLength { .. } => {
+            get_named(op.property_cache().and_then(only_action))
+        }
         I::SetProperty { .. } | I::DefineProperty { .. } => set_named(op.property_cache().and_then(only_action)),
         I::GetElement { .. } | I::GetIndex { .. } | I::SetElement { .. } => {
             element(op.instruction, op.element_cache().and_then(only_kind))
@@ -127,7 +129,9 @@ pub(super) fn update(op: &mut Op) {
             (_, Some((op, _, rhs, when, target))) => {
                 let (int, back) = (matches!(rhs, Operand::Int(_)), is_backward(target));
                 match seen {
-                    Seen::INT32 => by_comparison!(int32, op, int => [true, false], when => [true, false], back => [true, false]),
+                    Seen::INT32 => {
+                        by_comparison!(int32, op, int => [true, false], when => [true, false], back => [true, false])
+                    }
                     _ => by_comparison!(any, op, int => [true, false], when => [true, false], back => [false]),
                 }
             }
@@ -167,7 +171,9 @@ fn get_named(action: Option<Action>) -> Handler {
 fn set_named(action: Option<Action>) -> Handler {
     use Action::*;
     match action {
-        Some(action @ (Inline | OutOfLine | AddInline)) => instance!(properties::set; action => [Inline, OutOfLine, AddInline]),
+        Some(action @ (Inline | OutOfLine | AddInline)) => {
+            instance!(properties::set; action => [Inline, OutOfLine, AddInline])
+        }
         _ => properties::set_any,
     }
 }

@@ -15,7 +15,8 @@ unsafe fn operands<const OP: u8, const INT: bool>(at: Cursor) -> (Comparison, Va
     // SAFETY: `select` takes the constants from the instruction, and `#[repr(u8)]` lays every such instruction out as a
     // tag, `when`, `lhs`, and then `rhs` and `target` at their natural alignments.
     unsafe {
-        let (register, word) = (|index| at.pc.cast::<Register>().add(index).read(), |index| at.pc.cast::<i32>().add(index).read());
+        let (register, word) =
+            (|index| at.pc.cast::<Register>().add(index).read(), |index| at.pc.cast::<i32>().add(index).read());
         let rhs = if INT { Value::int32(word(1)) } else { at.get(register(2)) };
         (std::mem::transmute::<u8, Comparison>(OP), at.get(register(1)), rhs, Jump(word(2)))
     }
