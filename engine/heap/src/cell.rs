@@ -23,12 +23,15 @@ impl Scan {
     pub(crate) const BOXED: Scan = Scan(126);
     /// Not a cell, but a header inside a large one. See [`CellPtr::suffix`].
     pub(crate) const SUFFIX: Scan = Scan(125);
+    /// The words at the byte offsets that word 1 leads to: it points at a `&'static [u32]`. Such a cell is remembered
+    /// whole, with [`CellPtr::write_barrier`].
+    pub const LISTED: Scan = Scan(124);
     /// Set once the cell's address has served as its hash, so that it may never move.
     pub(crate) const PINNED: u8 = 128;
 
-    /// Every word from `index` on, where the header is word 0. `index` is from 1 to 124.
+    /// Every word from `index` on, where the header is word 0. `index` is from 1 to 123.
     pub const fn words_from(index: u8) -> Scan {
-        assert!(index >= 1 && index < Self::SUFFIX.0);
+        assert!(index >= 1 && index < Self::LISTED.0);
         Scan(index)
     }
 }

@@ -122,6 +122,7 @@ impl Tracer {
             Scan::NOTHING => return,
             Scan::BOXED => return self.scan_boxed(cell),
             Scan::SUFFIX => return self.scan_suffix(cell, state),
+            Scan::LISTED => return self.scan_listed(address),
             Scan::WORDS_AND_TAG => {
                 self.visit_compressed(&cell.header().tag);
                 1
@@ -140,6 +141,12 @@ impl Tracer {
         }
         let distance = state.blocks.at(suffix.address()).distance_to_start as usize;
         self.visit_word(&(((suffix.address() / BLOCK_SIZE - distance) * BLOCK_SIZE) as u64));
+    }
+
+    fn scan_listed(&mut self, address: usize) {
+        // SAFETY: that is what word 1 of such a cell holds.
+        let offsets = unsafe { **((address + 8) as *const *const &'static [u32]) };
+        offsets.iter().map(|&offset| address + offset as usize).for_each(|slot| self.visit_words(slot, slot + 8));
     }
 
     #[inline(never)]
