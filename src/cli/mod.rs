@@ -9,6 +9,8 @@ mod dump;
 mod options;
 mod report;
 mod run;
+mod wasm;
+mod wast;
 mod worker;
 
 use std::io::{ErrorKind, Write};
@@ -38,6 +40,8 @@ enum Command {
     Report(report::Args),
     /// Print a file's tokens, syntax tree or bytecode
     Dump(dump::Args),
+    /// Run WebAssembly specification scripts
+    Wast(wast::Args),
     #[command(hide = true)]
     Worker(worker::Args),
     /// List what --set can change, with the defaults
@@ -54,6 +58,7 @@ impl Command {
             Command::Compare(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Dump(args) => args.run(),
+            Command::Wast(args) => args.run(),
             Command::Worker(args) => args.run(),
             Command::Settings => print(Settings::default().listing().as_bytes()),
             Command::Completions { shell } => {

@@ -28,9 +28,12 @@ pub struct EngineArgs {
     /// Write a timeline to a file, in Chrome's trace format
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
-    /// Let a WASI program see a folder
+    /// Let a WASI program see a folder; DIR::NAME gives it another name there
     #[arg(long)]
     pub dir: Vec<PathBuf>,
+    /// Give a WASI program a variable; NAME alone passes on this process's
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub env: Vec<String>,
     /// End the program if more than this is live, as in 256MiB [default: 4GiB]
     #[arg(long, value_name = "SIZE")]
     pub max_heap: Option<ByteSize>,
@@ -57,6 +60,7 @@ impl EngineArgs {
             deterministic: self.deterministic,
             timeline: self.trace.is_some(),
             gc_max_bytes: self.max_heap.map_or(defaults.gc_max_bytes, |size| size.as_u64() as usize),
+            wasm_interruptible: self.timeout.is_some(),
             ..defaults
         };
         self.set.iter().try_for_each(|assignment| settings.apply(assignment)).context("--set")?;

@@ -27,6 +27,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        if self.files.iter().any(|file| super::wasm::is_module(file)) {
+            return super::wasm::run(self);
+        }
         anyhow::ensure!(self.invoke.is_none(), "--invoke needs a .wasm or .wat file");
         self.engine.with_engine(self.arguments, |engine| {
             for text in &self.eval {

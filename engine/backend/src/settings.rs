@@ -114,6 +114,11 @@ settings! {
 
     "regexp.compile-threshold" regexp_compile_threshold: u32 = 30_000, "Units searched before a pattern is compiled";
 
+    "wasm.baseline-threshold" wasm_baseline_threshold: u32 = 200, "Operations run, per byte of a function, before baseline";
+    "wasm.optimize-threshold" wasm_optimize_threshold: u32 = 1000, "The same, before optimizing or entering a loop";
+    "wasm.inline-bytes" wasm_inline_bytes: u32 = 400, "The largest WebAssembly function to inline; 0 is off";
+    "wasm.interruptible" wasm_interruptible: bool = false, "Poll in WebAssembly loops, so that a time limit can end them";
+
     "optimizer.inlining" optimizer_inlining: bool = true, "Inline calls";
 }
 

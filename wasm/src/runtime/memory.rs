@@ -1,0 +1,109 @@
+//! Linear memories. Each reserves all the address space it can ever use, so it never moves; and a 32-bit one reserves
+//! enough that any index plus any offset lands in it, so compiled code needs no bounds checks.
+
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+
+use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
+
+use super::bounded;
+use crate::{Error, Limits, MemoryType, Result, TrapKind};
+
+pub(crate) const PAGE_BITS: u32 = 16;
+const MAX_PAGES_32: u64 = 1 << 16;
+/// 64 GiB.
+const MAX_PAGES_64: u64 = 1 << 20;
+
+/// Reserved address space, which is inaccessible until it is opened.
+pub(crate) struct Mapping {
+    pub start: NonNull<u8>,
+    bytes: usize,
+}
+
+impl Mapping {
+    pub fn reserve(bytes: usize) -> rustix::io::Result<Self> {
+        let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        // SAFETY: the kernel chooses an unused address.
+        let start = unsafe { mm::mmap_anonymous(ptr::null_mut(), bytes, ProtFlags::empty(), flags) }?;
+        Ok(Self { start: NonNull::new(start.cast()).expect("mappings are not at address 0"), bytes })
+    }
+
+    /// Makes a range readable and writable. It reads as zeros.
+    pub fn open(&self, range: std::ops::Range<usize>) -> rustix::io::Result<()> {
+        assert!(range.end <= self.bytes);
+        let access = MprotectFlags::READ | MprotectFlags::WRITE;
+        // SAFETY: the range is part of this mapping.
+        unsafe { mm::mprotect(self.start.add(range.start).as_ptr().cast(), range.len(), access) }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: whatever pointed into the mapping goes away with its owner.
+        let _ = unsafe { mm::munmap(self.start.as_ptr().cast(), self.bytes) };
+    }
+}
+
+#[repr(C)]
+pub(crate) struct MemoryData {
+    pub base: NonNull<u8>,
+    /// In bytes.
+    pub length: Cell<u64>,
+    /// Hears of each growth.
+    pub listener: Cell<Option<Box<dyn Fn()>>>,
+    declared: MemoryType,
+    max_pages: u64,
+    mapping: Mapping,
+}
+
+impl MemoryData {
+    pub fn new(declared: MemoryType) -> Result<Self> {
+        let Limits { minimum, maximum, is_64 } = declared.limits;
+        let most = if is_64 { MAX_PAGES_64 } else { MAX_PAGES_32 };
+        let max_pages = maximum.map_or(most, |maximum| maximum.min(most));
+        let pages = if is_64 { max_pages } else { 2 * MAX_PAGES_32 } + 1;
+        let mapping = Mapping::reserve((pages << PAGE_BITS) as usize)
+            .map_err(|error| Error::Limit(format!("cannot reserve address space for a memory: {error}")))?;
+        let memory =
+            Self { base: mapping.start, length: Cell::new(0), listener: Cell::new(None), declared, max_pages, mapping };
+        match memory.grow(minimum) {
+            Some(_) => Ok(memory),
+            None => Err(Error::Limit(format!("cannot make a memory of {minimum} pages; the most is {max_pages}"))),
+        }
+    }
+
+    pub fn pages(&self) -> u64 {
+        self.length.get() >> PAGE_BITS
+    }
+
+    /// The type with the present size.
+    pub fn ty(&self) -> MemoryType {
+        MemoryType { limits: Limits { minimum: self.pages(), ..self.declared.limits }, ..self.declared }
+    }
+
+    /// Returns the old size in pages.
+    pub fn grow(&self, pages: u64) -> Option<u64> {
+        let old = self.pages();
+        let range = bounded(old, pages, self.max_pages)?;
+        self.mapping.open(range.start << PAGE_BITS..range.end << PAGE_BITS).ok()?;
+        self.length.set((range.end as u64) << PAGE_BITS);
+        if let Some(listener) = self.listener.take() {
+            listener();
+            self.listener.set(Some(listener));
+        }
+        Some(old)
+    }
+
+    /// The address of `count` bytes from `start`.
+    #[inline]
+    pub fn range(&self, start: u64, count: u64) -> Result<*mut u8, TrapKind> {
+        bounded(start, count, self.length.get()).ok_or(TrapKind::MemoryOutOfBounds)?;
+        Ok(self.base.as_ptr().wrapping_add(start as usize))
+    }
+
+    pub fn write(&self, start: u64, bytes: &[u8]) -> Result<(), TrapKind> {
+        // SAFETY: the range was checked.
+        unsafe { self.range(start, bytes.len() as u64)?.copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+}
