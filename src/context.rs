@@ -15,6 +15,10 @@ use crate::{Error, Handle, Interrupter};
 #[repr(transparent)]
 pub struct Context([Vm]);
 
+/// A realm of an engine, kept alive until this is dropped.
+#[derive(Clone, Debug)]
+pub struct Realm(Handle);
+
 impl Context {
     /// The context of an engine that [`Engine::new`](crate::Engine::new) started.
     #[doc(hidden)]
@@ -41,7 +45,7 @@ impl Context {
         run(vm).map_err(|throw| Error::take(vm, throw))
     }
 
-    fn enter_for_value(&mut self, run: impl FnOnce(&mut Vm) -> JsResult<Value>) -> Result<Handle, Error> {
+    pub(crate) fn enter_for_value(&mut self, run: impl FnOnce(&mut Vm) -> JsResult<Value>) -> Result<Handle, Error> {
         self.enter(|vm| run(vm).map(|value| Handle::new(vm, value)))
     }
 
@@ -75,6 +79,32 @@ impl Context {
         self.enter(host::event_loop::run)
     }
 
+    /// Runs the event loop until a promise has settled, and gives its value or its reason. Any other value is its own
+    /// result.
+    pub fn wait_for(&mut self, promise: &Handle) -> Result<Handle, Error> {
+        self.enter_for_value(|vm| {
+            let promise = tierup_builtins::promise::resolved(vm, promise.get(vm))?;
+            host::event_loop::wait_for(vm, promise, "the promise")
+        })
+    }
+
+    /// Runs the listeners of `process` for `exit`, and gives `process.exitCode`, or 0.
+    pub fn finish(&mut self) -> Result<i32, Error> {
+        self.enter(host::node::finish)
+    }
+
+    /// Makes another realm, with its own global object and built-ins. Values may be shared between realms.
+    pub fn new_realm(&mut self) -> Realm {
+        let realm = host::new_realm(self.vm());
+        Realm(Handle::new(self.vm(), realm.into()))
+    }
+
+    /// Makes `realm` the one in which `run` evaluates code and makes values.
+    pub fn in_realm<T>(&mut self, realm: &Realm, run: impl FnOnce(&mut Context) -> T) -> T {
+        let realm = tierup_vm::Realm::from_value(realm.0.get(self.vm())).expect("the handle holds a realm");
+        self.vm().in_realm(realm, |vm| run(Context::of(vm)))
+    }
+
     /// The global object.
     pub fn globals(&mut self) -> Handle {
         Handle::new(&self.0[0], self.0[0].global().into())
@@ -95,6 +125,14 @@ impl Context {
         self.enter_for_value(|vm| {
             let arguments = values(vm, arguments);
             vm.call(function.get(vm), Value::UNDEFINED, &arguments)
+        })
+    }
+
+    /// `new constructor(...arguments)`
+    pub fn construct(&mut self, constructor: &Handle, arguments: &[Handle]) -> Result<Handle, Error> {
+        self.enter_for_value(|vm| {
+            let (constructor, arguments) = (constructor.get(vm).to_object(vm)?, values(vm, arguments));
+            vm.construct(constructor, &arguments, None).map(Value::from)
         })
     }
 

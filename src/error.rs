@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use tierup_bytecode::Source;
-use tierup_vm::{StackTrace, Throw, Value, Vm};
+use tierup_vm::{ErrorKind, StackTrace, Throw, Value, Vm};
 
 use crate::host::{self, Host};
 use crate::interrupt::Stop;
@@ -36,6 +36,9 @@ pub enum Error {
     /// A value does not fit the Rust type that was asked for, or the other way round.
     #[error("cannot convert the value: {0}")]
     Conversion(#[from] serde_json::Error),
+    /// For a Rust function to return. Scripts see an `Error` with this message.
+    #[error("{0}")]
+    Message(String),
     #[error("cannot start the engine: {0}")]
     Start(std::io::Error),
 }
@@ -47,6 +50,8 @@ pub struct Exception {
     pub text: String,
     /// Where the error was made, or where the syntax is wrong.
     pub location: Option<Location>,
+    /// Which of the engine's exceptions this was.
+    number: u64,
 }
 
 /// A place in a source file. Lines and columns start at 1.
@@ -75,7 +80,21 @@ impl Error {
             Err(Ok(_)) => exception.to_string(),
             Err(Err(_)) => return Error::termination(vm),
         };
-        Error::Uncaught(Box::new(Exception { text, location }))
+        let mut host = Host::of(vm).edit();
+        (host.last_exception, host.exception_count) = (exception, host.exception_count + 1);
+        Error::Uncaught(Box::new(Exception { text, location, number: host.exception_count }))
+    }
+
+    /// Throws this in the program. The latest exception is thrown as the very value that it was.
+    pub(crate) fn rethrow(self, vm: &mut Vm) -> Throw {
+        let host = Host::of(vm);
+        match self {
+            _ if vm.is_terminating() => vm.terminate(),
+            Error::Exit(status) => host::exit(vm, status),
+            Error::Uncaught(exception) if exception.number == host.exception_count => vm.throw(host.last_exception),
+            Error::Conversion(_) => vm.type_error(self.to_string()),
+            other => vm.throw_error(ErrorKind::Error, &other.to_string()),
+        }
     }
 
     fn termination(vm: &mut Vm) -> Error {

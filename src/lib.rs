@@ -11,14 +11,16 @@
 //! [`Context`], which an engine dereferences to.
 
 mod context;
+mod convert;
 mod engine;
 mod error;
 mod handle;
+#[doc(hidden)]
 pub mod host;
 mod interrupt;
 mod source;
 
-pub use context::Context;
+pub use context::{Context, Realm};
 pub use engine::{Engine, Options, UnhandledRejections};
 pub use error::{Error, Exception, Location};
 pub use handle::Handle;

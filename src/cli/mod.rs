@@ -8,6 +8,7 @@ mod compare;
 mod dump;
 mod options;
 mod report;
+mod repl;
 mod run;
 mod wasm;
 mod wast;
@@ -44,6 +45,8 @@ enum Command {
     Wast(wast::Args),
     #[command(hide = true)]
     Worker(worker::Args),
+    /// Evaluate JavaScript at a prompt
+    Repl(repl::Args),
     /// List what --set can change, with the defaults
     Settings,
     /// Print a shell's completion script
@@ -60,6 +63,7 @@ impl Command {
             Command::Dump(args) => args.run(),
             Command::Wast(args) => args.run(),
             Command::Worker(args) => args.run(),
+            Command::Repl(args) => args.run(),
             Command::Settings => print(Settings::default().listing().as_bytes()),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -39,7 +39,7 @@ impl Args {
                 engine.load(file)?;
             }
             engine.run_event_loop()?;
-            Ok(ExitCode::SUCCESS)
+            Ok(ExitCode::from(engine.finish()? as u8))
         })
     }
 }

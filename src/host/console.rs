@@ -1,14 +1,55 @@
 //! `console`, and the two output streams.
 
+use std::collections::HashMap;
 use std::io::Write;
+use std::time::Duration;
 
-use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, Member, Value, Vm};
+use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, Member, Value, Vm, key, trace_fields};
 
-use super::inspect::inspect;
+use super::inspect::format;
+use super::{internal, natives, to_text};
 
 pub(super) static GLOBALS: [Member; 1] = [Member::intrinsic("console", &CONSOLE)];
 
-static CONSOLE: Intrinsic = Intrinsic::object("console", &[Member::method("log", 0, log)]);
+static CONSOLE: Intrinsic = Intrinsic::object(
+    "console",
+    &[
+        Member::method("log", 0, log),
+        Member::method("info", 0, log),
+        Member::method("debug", 0, log),
+        Member::method("error", 0, warn),
+        Member::method("warn", 0, warn),
+        Member::method("dir", 0, |vm, call| {
+            let text = natives::inspect_with_options(vm, call)?;
+            print_values(vm, Stream::Output, &[text])
+        }),
+        Member::method("table", 0, |vm, call| {
+            let table = internal::TABLE.exports(vm)?;
+            let text = vm.call(table, Value::UNDEFINED, call.args)?;
+            print_values(vm, Stream::Output, &[text])
+        }),
+        Member::method("trace", 0, trace),
+        Member::method("assert", 0, assert),
+        Member::method("group", 0, group),
+        Member::method("groupCollapsed", 0, group),
+        Member::method("groupEnd", 0, |vm, _| change(vm, |state| state.groups = state.groups.saturating_sub(1))),
+        Member::method("count", 0, count),
+        Member::method("countReset", 0, |vm, call| {
+            label(vm, call).and_then(|label| change(vm, |state| state.counts.remove(&label)))
+        }),
+        Member::method("time", 0, |vm, call| {
+            let (label, now) = (label(vm, call)?, vm.clock().read());
+            change(vm, |state| state.timers.insert(label, now))
+        }),
+        Member::method("timeLog", 0, |vm, call| label(vm, call).and_then(|label| log_time(vm, &label))),
+        Member::method("timeEnd", 0, |vm, call| {
+            let label = label(vm, call)?;
+            log_time(vm, &label)?;
+            change(vm, |state| state.timers.remove(&label))
+        }),
+        Member::to_string_tag("console"),
+    ],
+);
 
 #[derive(Clone, Copy)]
 pub(super) enum Stream {
@@ -31,10 +72,74 @@ impl Stream {
     }
 }
 
-fn log(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let mut words = Vec::new();
-    for &value in call.args {
-        words.push(value.as_string().map_or_else(|| inspect(vm, value), |text| Ok(text.to_string()))?);
+#[derive(Default)]
+struct State {
+    groups: usize,
+    counts: HashMap<String, u64>,
+    timers: HashMap<String, Duration>,
+}
+trace_fields!(State {});
+
+fn change<T>(vm: &Vm, change: impl FnOnce(&mut State) -> T) -> JsResult<Value> {
+    change(&mut vm.state::<State>().edit());
+    Ok(Value::UNDEFINED)
+}
+
+fn print(vm: &mut Vm, stream: Stream, mut text: String) -> JsResult<Value> {
+    let indent = "  ".repeat(vm.state::<State>().groups);
+    if !indent.is_empty() {
+        text = indent.clone() + &text.replace('\n', &format!("\n{indent}"));
     }
-    Stream::Output.write(vm, (words.join(" ") + "\n").as_bytes())
+    stream.write(vm, (text + "\n").as_bytes())
+}
+
+fn print_values(vm: &mut Vm, stream: Stream, values: &[Value]) -> JsResult<Value> {
+    format(vm, values).and_then(|text| print(vm, stream, text))
+}
+
+fn log(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    print_values(vm, Stream::Output, call.args)
+}
+
+fn warn(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    print_values(vm, Stream::Error, call.args)
+}
+
+fn trace(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let message = format(vm, call.args)?;
+    let stack = vm.new_error(ErrorKind::Error, &message).get(vm, key!(vm, "stack"))?;
+    let text = to_text(vm, stack)?.replacen("Error", "Trace", 1);
+    print(vm, Stream::Error, text)
+}
+
+fn assert(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    if call.arg(0).to_boolean() {
+        return Ok(Value::UNDEFINED);
+    }
+    let message = format(vm, call.rest(1))?;
+    print(vm, Stream::Error, format!("Assertion failed{}{message}", if message.is_empty() { "" } else { ": " }))
+}
+
+fn group(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    if !call.args.is_empty() {
+        log(vm, call)?;
+    }
+    change(vm, |state| state.groups += 1)
+}
+
+fn label(vm: &mut Vm, call: &Call<'_>) -> JsResult<String> {
+    if call.arg(0).is_undefined() { Ok("default".to_owned()) } else { to_text(vm, call.arg(0)) }
+}
+
+fn count(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let label = label(vm, call)?;
+    let count = *vm.state::<State>().edit().counts.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1);
+    print(vm, Stream::Output, format!("{label}: {count}"))
+}
+
+fn log_time(vm: &mut Vm, label: &str) -> JsResult<Value> {
+    match vm.state::<State>().timers.get(label).map(|&start| (vm.clock().read() - start).as_secs_f64()) {
+        Some(seconds) => print(vm, Stream::Output, format!("{label}: {:.3}ms", seconds * 1e3)),
+        None => print(vm, Stream::Error, format!("Warning: No such label '{label}' for console.time()")),
+    }
 }

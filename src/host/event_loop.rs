@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
 
 use tierup_builtins::promise::{self, jobs};
-use tierup_vm::{JsResult, List, Trace, Tracer, Value, Vm};
+use tierup_builtins::{binary, collections};
+use tierup_vm::{ErrorKind, JsResult, List, Object, Trace, Tracer, Value, Vm};
 
 use super::Host;
 use crate::UnhandledRejections;
@@ -100,7 +101,7 @@ pub(super) fn next_tick(vm: &Vm, callback: Callback) {
 pub(super) fn set_timer(vm: &Vm, callback: Callback, schedule: Schedule) -> TimerId {
     let mut state = vm.state::<Loop>().edit();
     let id = TimerId(state.last_number + 1);
-    state.insert(id, Timer { callback, schedule, slot: Default::default(), keeps_loop_alive: true }, Clock.peek());
+    state.insert(id, Timer { callback, schedule, slot: Default::default(), keeps_loop_alive: true }, vm.clock().peek());
     id
 }
 
@@ -126,6 +127,7 @@ pub fn checkpoint(vm: &mut Vm) -> JsResult<()> {
         }
         jobs::run(vm)?;
         if state.ticks.is_empty() && !report_rejections(vm)? {
+            collections::clear_kept_objects(vm);
             return Ok(());
         }
     }
@@ -150,7 +152,7 @@ fn fire(vm: &mut Vm, id: TimerId) -> JsResult<()> {
     let Some(timer) = state.edit().remove(id) else { return Ok(()) };
     let callback = timer.callback;
     if let Schedule::Every(_) = timer.schedule {
-        state.edit().insert(id, timer, Clock.peek());
+        state.edit().insert(id, timer, vm.clock().peek());
     }
     callback.call(vm)?;
     checkpoint(vm)
@@ -158,14 +160,20 @@ fn fire(vm: &mut Vm, id: TimerId) -> JsResult<()> {
 
 /// Runs until nothing is left to do.
 pub fn run(vm: &mut Vm) -> JsResult<()> {
-    run_until(vm, || false)
+    checkpoint(vm)?;
+    while turn(vm, true)? {}
+    Ok(())
 }
 
-/// Runs until `is_done`, or until nothing is left to do.
-pub fn run_until(vm: &mut Vm, is_done: impl Fn() -> bool) -> JsResult<()> {
+/// Runs until a promise has settled, and gives or throws its result.
+pub fn wait_for(vm: &mut Vm, promise: Object, what: &str) -> JsResult<Value> {
+    promise::mark_handled(vm, promise);
     checkpoint(vm)?;
-    while !is_done() && turn(vm, true)? {}
-    Ok(())
+    while promise::outcome(promise).is_none() && turn(vm, true)? {}
+    match promise::outcome(promise) {
+        Some(outcome) => outcome.map_err(|reason| vm.throw(reason)),
+        None => Err(vm.throw_error(ErrorKind::Error, &format!("Nothing is left to run, and {what} never settled"))),
+    }
 }
 
 /// Runs the callbacks that are ready, after waiting for one if it `may_wait`. Says whether there was anything to
@@ -174,13 +182,21 @@ pub fn turn(vm: &mut Vm, may_wait: bool) -> JsResult<bool> {
     let state = vm.state::<Loop>();
     let idle = match state.next_due() {
         _ if !may_wait || !state.immediates.is_empty() => Some(Duration::ZERO),
-        next => next.filter(|_| state.alive > 0).map(|(time, _)| time.saturating_sub(Clock.peek())),
+        next => next.map(|(time, _)| time.saturating_sub(vm.clock().peek())),
     };
-    let Some(idle) = idle.filter(|_| state.alive > 0) else { return Ok(false) };
-    std::thread::park_timeout(Clock.real_wait(idle));
+    match idle.filter(|_| state.alive > 0) {
+        _ if collections::run_next_finalizer(vm)? => {}
+        idle if binary::has_async_waits(vm) => {
+            let limit = idle.map_or(Duration::MAX, |idle| vm.clock().real_wait(idle));
+            binary::settle_async_waits(vm, if may_wait { limit } else { Duration::ZERO })?;
+        }
+        Some(idle) => std::thread::park_timeout(vm.clock().real_wait(idle)),
+        None => return Ok(false),
+    }
     vm.check_stack()?;
+    checkpoint(vm)?;
 
-    let now = Clock.peek();
+    let now = vm.clock().peek();
     while let Some((_, id)) = state.next_due().filter(|&(time, _)| time <= now) {
         fire(vm, id)?;
     }
@@ -189,15 +205,4 @@ pub fn turn(vm: &mut Vm, may_wait: bool) -> JsResult<bool> {
         id.map_or(Ok(()), |id| fire(vm, id))?;
     }
     Ok(true)
-}
-
-pub(super) struct Clock;
-impl Clock {
-    pub fn peek(&self) -> Duration {
-        static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
-        START.elapsed()
-    }
-    pub fn real_wait(&self, duration: Duration) -> Duration {
-        duration
-    }
 }

@@ -7,17 +7,22 @@ pub mod event_loop;
 pub mod inspect;
 mod internal;
 pub mod modules;
-mod node;
+mod natives;
+pub(crate) mod node;
 pub mod script;
 mod shell;
 mod timers;
+mod web;
 
 use std::cell::OnceCell;
+use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 
 use tierup_bytecode::{Runtime, Source};
 use tierup_heap::Roots;
 use tierup_vm::{Gc, JsResult, JsString, Library, Realm, Value, Vm, trace_fields};
+
+pub use shell::exit;
 
 use crate::handle::HandleTable;
 use crate::{Interrupter, Options};
@@ -44,9 +49,14 @@ fn runtime(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
 pub(crate) struct Host {
     pub options: Options,
     pub handles: Rc<HandleTable>,
+    /// The file that the user named last.
+    pub main: PathBuf,
+    /// The last exception that became an error, and how many have.
+    pub last_exception: Value,
+    pub exception_count: u64,
     interrupter: OnceCell<Interrupter>,
 }
-trace_fields!(Host {});
+trace_fields!(Host { last_exception });
 
 impl Host {
     pub fn of(vm: &Vm) -> Gc<Host> {
@@ -69,7 +79,7 @@ pub(crate) fn start(vm: &mut Vm, options: Options) -> JsResult<()> {
 
 fn install_globals(vm: &mut Vm) {
     let global = vm.global();
-    for members in [&shell::GLOBALS[..], &console::GLOBALS, &timers::GLOBALS] {
+    for members in [&shell::GLOBALS[..], &console::GLOBALS, &timers::GLOBALS, &web::GLOBALS] {
         vm.install(global, members);
     }
 }

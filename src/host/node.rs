@@ -2,25 +2,16 @@
 
 use std::path::Path;
 
-use tierup_vm::{Attributes, Intrinsic, JsResult, Member, PerRealm, Store, Value, Vm, key};
+use tierup_vm::{Attributes, Call, JsResult, List, Member, PerRealm, Store, Value, Vm, key};
 
-use super::event_loop::{self, Callback};
+use super::internal::{BUFFER, PROCESS, lazy_global};
 use super::modules::{commonjs, resolve};
-use super::{Host, timers};
+use super::{Host, from_text, natives, timers};
 
 /// A store whose value is empty until the realm has the globals.
 static ENABLED: PerRealm = PerRealm::new(|vm| Store::new(vm, 1).into());
 
-static GLOBALS: [Member; 1] = [Member::intrinsic("process", &PROCESS)];
-
-static PROCESS: Intrinsic = Intrinsic::object(
-    "process",
-    &[Member::method("nextTick", 1, |vm, call| {
-        let callback = Callback::new(vm, call.arg(0), call.rest(1))?;
-        event_loop::next_tick(vm, callback);
-        Ok(Value::UNDEFINED)
-    })],
-);
+static GLOBALS: [Member; 2] = [lazy_global!("process", PROCESS), lazy_global!("Buffer", BUFFER, "Buffer")];
 
 fn switch(vm: &mut Vm) -> Store {
     Store::from_value(vm.per_realm(&ENABLED)).expect("the definition makes a store")
@@ -42,6 +33,7 @@ pub(super) fn enable(vm: &mut Vm) {
 
 /// Under `--node`, gives scripts as globals what a CommonJS file at `path` would have as parameters.
 pub(super) fn note_main(vm: &mut Vm, path: &Path) -> JsResult<()> {
+    Host::of(vm).edit().main = path.to_owned();
     if Host::of(vm).options.node {
         enable(vm);
         let values = commonjs::environment(vm, &resolve::real_path(path), true)?;
@@ -53,6 +45,22 @@ pub(super) fn note_main(vm: &mut Vm, path: &Path) -> JsResult<()> {
 }
 
 /// Tells the listeners of `process`, and says whether there were any.
-pub(super) fn emit(_vm: &mut Vm, _event: &str, _arguments: &[Value]) -> JsResult<bool> {
-    Ok(false)
+pub(super) fn emit(vm: &mut Vm, event: &str, arguments: &[Value]) -> JsResult<bool> {
+    let Some(process) = PROCESS.exports_if_loaded(vm)? else { return Ok(false) };
+    let event = from_text(vm, event)?;
+    let mut all = List::from_slice(vm, &[event]);
+    all.extend(vm, arguments);
+    Ok(process.invoke(vm, key!(vm, "emit"), &all)?.to_boolean())
+}
+
+/// Tells `process` that the program has ended, and gives its `exitCode`.
+pub(crate) fn finish(vm: &mut Vm) -> JsResult<i32> {
+    let Some(process) = PROCESS.exports_if_loaded(vm)? else { return Ok(0) };
+    process.invoke(vm, key!(vm, "reallyExit"), &[])?.to_int32(vm)
+}
+
+pub(super) fn argv(vm: &mut Vm, _: &Call<'_>) -> JsResult<Value> {
+    let host = Host::of(vm);
+    let paths = [std::env::current_exe().unwrap_or_default(), resolve::real_path(&host.main)];
+    natives::text_array(vm, paths.map(|path| path.display().to_string()).iter().chain(&host.options.arguments))
 }

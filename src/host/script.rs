@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use tierup_builtins::promise::attempt;
-use tierup_bytecode::{FunctionInfo, Source};
+use tierup_bytecode::{FunctionInfo, Source, compile_script};
 use tierup_vm::{JsResult, Object, Trace, Tracer, Value, Vm};
 
 use super::modules::resolve::{self, Format};
@@ -15,7 +15,7 @@ pub struct Script(Rc<FunctionInfo>);
 
 impl Script {
     pub fn compile(vm: &mut Vm, name: &str, text: Vec<u8>) -> JsResult<Script> {
-        vm.compile(Source::new(name, text), tierup_bytecode::compile_script).map(Script)
+        vm.compile(Source::new(name, text), compile_script).map(Script)
     }
 
     pub fn run(&self, vm: &mut Vm) -> JsResult<Value> {
@@ -75,4 +75,23 @@ pub(crate) fn error_place(vm: &Vm, error: Object) -> Option<(Rc<Source>, u32)> {
         let last = vm.state::<ImportError>().0.clone().filter(|last| last.0 == error);
         last.map(|(_, source, position)| (source, position))
     })
+}
+
+/// Whether text is a script, could become one with more lines, or neither.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completeness {
+    Whole,
+    Unfinished,
+    Wrong,
+}
+
+pub fn completeness(vm: &mut Vm, text: &str) -> Completeness {
+    let failure = vm.compile(Source::new("", text), |source, options| Ok(compile_script(source, options).err()));
+    let Ok(Some(error)) = failure else { return Completeness::Whole };
+    let spans_lines = ["Unterminated template", "Unterminated comment"].iter().any(|it| error.message.starts_with(it));
+    if spans_lines || error.position as usize >= text.trim_end().len() {
+        Completeness::Unfinished
+    } else {
+        Completeness::Wrong
+    }
 }

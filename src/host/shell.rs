@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use tierup_builtins::binary::Buffer;
 use tierup_heap::CollectionKind;
-use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, JsString, List, Member, Object, Throw, Value, Vm};
+use tierup_vm::{Call, Intrinsic, JsResult, JsString, List, Member, Object, Throw, Value, Vm};
 
 use super::console::Stream;
 use super::{Host, from_text, script, to_text};
+use crate::Error;
 use crate::interrupt::Stop;
 
 pub(super) static GLOBALS: [Member; 10] = [
@@ -27,7 +29,10 @@ pub(super) static GLOBALS: [Member; 10] = [
 
 static PERFORMANCE: Intrinsic = Intrinsic::object(
     "performance",
-    &[Member::method("now", 0, |_, _| Ok((super::event_loop::Clock.peek().as_secs_f64() * 1e3).into()))],
+    &[
+        Member::method("now", 0, |vm, _| Ok((vm.clock().read().as_secs_f64() * 1e3).into())),
+        Member::computed("timeOrigin", |vm| (vm.clock().origin().as_secs_f64() * 1e3).into()),
+    ],
 );
 
 fn print(vm: &mut Vm, call: &Call<'_>, stream: Stream) -> JsResult<Value> {
@@ -47,7 +52,7 @@ fn arguments(vm: &mut Vm) -> Value {
 /// Reads a text file for a script, which can catch the failure.
 pub(super) fn read_text(vm: &mut Vm, path: &std::path::Path) -> JsResult<String> {
     let text = crate::read_source(path, Host::of(vm).options.encoding);
-    text.map_err(|error| vm.throw_error(ErrorKind::Error, &error.to_string()))
+    text.map_err(|error| error.rethrow(vm))
 }
 
 fn load(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
@@ -58,6 +63,10 @@ fn load(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 fn read(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let path = PathBuf::from(to_text(vm, call.arg(0))?);
+    if call.arg(1).as_string().is_some_and(|mode| mode.to_string() == "binary") {
+        let bytes = std::fs::read(&path).map_err(|cause| Error::Read { path, cause }.rethrow(vm))?;
+        return Ok(Buffer::from_bytes(vm, &bytes)?.0.into());
+    }
     let text = read_text(vm, &path)?;
     from_text(vm, &text)
 }
@@ -70,7 +79,7 @@ fn run_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     Ok(realm.global().into())
 }
 
-fn quit(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+pub(super) fn quit(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let status = call.arg(0).to_int32(vm)?;
     Err(exit(vm, status))
 }

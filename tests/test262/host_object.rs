@@ -2,7 +2,10 @@
 
 use tierup::Options;
 use tierup::host::{self, script};
+use tierup_builtins::binary::{self, Buffer};
 use tierup_vm::{Call, Intrinsic, JsResult, Member, Value, Vm, key, trace_fields};
+
+use crate::agents;
 
 #[derive(Default)]
 struct Printed(String);
@@ -19,11 +22,18 @@ static HOST: Intrinsic = Intrinsic::object(
             let text = script::source_text(vm, call.arg(0))?;
             script::run(vm, "evalScript", text)
         }),
+        Member::intrinsic("agent", &agents::AGENT),
+        Member::method("detachArrayBuffer", 1, |vm, call| {
+            let buffer = Buffer::from_value(call.arg(0)).ok_or_else(|| vm.type_error("Not an ArrayBuffer"))?;
+            buffer.detach(vm).map(|()| Value::NULL)
+        }),
         Member::method("gc", 0, |vm, _| Value::from(vm.global()).invoke(vm, key!(vm, "gc"), &[])),
     ],
 );
 
-pub fn install(vm: &mut Vm, _options: &Options, _can_block: bool) {
+pub fn install(vm: &mut Vm, options: &Options, can_block: bool) {
+    agents::configure(vm, options);
+    binary::set_can_block(vm, can_block);
     install_globals(vm);
 }
 
@@ -33,8 +43,9 @@ fn install_globals(vm: &mut Vm) {
     vm.install(vm.global(), &GLOBALS);
 }
 
-/// Gives what the test printed.
+/// Ends the test, and gives what it printed.
 pub fn finish(vm: &Vm) -> String {
+    agents::stop_all(vm);
     std::mem::take(&mut vm.state::<Printed>().edit().0)
 }
 

@@ -6,6 +6,7 @@
 //!
 //! With no folder it does nothing, so that a plain `cargo test` needs no download.
 
+mod agents;
 mod case;
 mod host_object;
 mod metadata;

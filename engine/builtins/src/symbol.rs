@@ -73,17 +73,22 @@ fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 fn symbol_for(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let name = call.arg(0).to_js_string(vm)?;
+    Ok(registered(vm, name).into())
+}
+
+/// `Symbol.for(name)`
+pub fn registered(vm: &mut Vm, name: tierup_vm::JsString) -> Symbol {
     let key = PropertyKey::from_string(vm, name);
     let registry = *vm.state::<Registry>().edit().0.get_or_insert_with(|| {
         let registry = Object::new(vm);
         registry.make_dictionary(vm);
         registry
     });
-    Ok(registry.ordinary_get_own_property(vm, key).map(|property| property.value).unwrap_or_else(|| {
+    registry.ordinary_get_own_property(vm, key).and_then(|property| property.value.as_symbol()).unwrap_or_else(|| {
         let symbol = Symbol::new(vm, Some(name), SymbolKind::Registered);
         registry.put(vm, key, symbol, Attributes::PLAIN);
-        symbol.into()
-    }))
+        symbol
+    })
 }
 
 fn key_for(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {

@@ -94,10 +94,7 @@ fn run(vm: &mut Vm, path: &Path, text: Option<String>, environment: &[Value; 5])
         }
         Some(Err(error)) if format == Format::CommonJs || !is_really_module(vm, &text()) => return Err(vm.throw(error)),
         _ => {
-            let record = super::load::from_text(vm, path, text())?;
-            let (namespace, promise) = super::start(vm, record)?;
-            let cause = || format!("{} has a top-level await, so it needs import() and not require()", path.display());
-            let namespace = super::finished(vm, namespace, promise, cause)?;
+            let namespace = super::require(vm, path, text())?;
             module.set(vm, key!(vm, "exports"), namespace)?;
         }
     }

@@ -16,13 +16,12 @@ trace_fields!(AsyncCount {});
 
 /// Gives a promise that is marked as handled.
 pub(super) fn evaluate(vm: &mut Vm, module: Gc<Module>) -> JsResult<Object> {
-    static IGNORE: Continuation = Continuation(|_, _, _| Ok(()));
     let module = module.cycle_root.unwrap_or(module);
     if let Some(promise) = module.promise {
         return Ok(promise);
     }
     let promise = promise::new(vm);
-    promise::when_settled(vm, promise, &IGNORE, [Value::UNDEFINED; 2]);
+    promise::mark_handled(vm, promise);
     module.edit().promise = Some(promise);
     let mut stack = Vec::new();
     match attempt(vm, |vm| visit(vm, module, &mut stack))? {

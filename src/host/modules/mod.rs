@@ -15,7 +15,7 @@ pub use resolve::{Format, format};
 use std::path::Path;
 
 use tierup_builtins::promise::{self, Continuation, jobs};
-use tierup_vm::{Attributes, ErrorKind, Gc, JsResult, Native, Object, PropertyKey, Value, Vm, key};
+use tierup_vm::{Attributes, Gc, JsResult, Native, Object, PropertyKey, Value, Vm, key};
 
 use super::{event_loop, from_text, to_text};
 use record::Module;
@@ -27,8 +27,7 @@ pub fn run_main(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value> {
     let (namespace, promise) = start(vm, module)?;
     // In Node.js a module runs inside a promise job, so the jobs that it queues come before its ticks.
     jobs::run(vm)?;
-    event_loop::run_until(vm, || promise::outcome(promise).is_some())?;
-    finished(vm, namespace, promise, || format!("a top-level await in {} never settled", path.display()))
+    event_loop::wait_for(vm, promise, &format!("a top-level await of {}", path.display())).map(|_| namespace.into())
 }
 
 /// Loads, links and begins to evaluate a module's graph. Gives its namespace and the promise of the evaluation.
@@ -38,11 +37,16 @@ fn start(vm: &mut Vm, module: Gc<Module>) -> JsResult<(Object, Object)> {
     Ok((link::namespace(vm, module)?, evaluate::evaluate(vm, module)?))
 }
 
-fn finished(vm: &mut Vm, namespace: Object, promise: Object, unsettled: impl FnOnce() -> String) -> JsResult<Value> {
+/// Gives the namespace of a module whose graph has no top-level `await`.
+fn require(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value> {
+    let module = load::from_text(vm, path, text)?;
+    let (namespace, promise) = start(vm, module)?;
     match promise::outcome(promise) {
-        Some(Ok(_)) => Ok(namespace.into()),
-        Some(Err(reason)) => Err(vm.throw(reason)),
-        None => Err(vm.throw_error(ErrorKind::Error, &unsettled())),
+        Some(outcome) => outcome.map(|_| namespace.into()).map_err(|reason| vm.throw(reason)),
+        None => {
+            let message = format!("{} has a top-level await, so it needs import() and not require()", path.display());
+            Err(resolve::coded_error(vm, "ERR_REQUIRE_ASYNC_MODULE", &message))
+        }
     }
 }
 

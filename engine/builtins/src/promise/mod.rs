@@ -17,7 +17,9 @@ use combinators::{Combinator, combine};
 use reaction::Reaction;
 pub use reaction::{Continuation, Outcome};
 use resolution::{Capability, as_plain, resolved_by};
-pub use resolution::{attempt, await_with, complete, from_attempt, reject, resolve, resolved, then, when_settled};
+pub use resolution::{
+    attempt, await_with, complete, from_attempt, mark_handled, reject, resolve, resolved, then, when_settled,
+};
 use state::is_handled;
 pub use state::{new, outcome, settle};
 

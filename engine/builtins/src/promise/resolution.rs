@@ -214,6 +214,12 @@ pub fn when_settled(vm: &Vm, promise: Object, continuation: &'static Continuatio
     state::react(vm, promise, Reaction::native(continuation, captured));
 }
 
+/// Keeps a rejection from counting as unhandled.
+pub fn mark_handled(vm: &Vm, promise: Object) {
+    static IGNORE: Continuation = Continuation(|_, _, _| Ok(()));
+    when_settled(vm, promise, &IGNORE, [Value::UNDEFINED; 2]);
+}
+
 /// `promise.then(on_fulfilled, on_rejected)`, as it is before anything replaces it.
 #[inline]
 pub fn then(vm: &mut Vm, promise: Object, on_fulfilled: Value, on_rejected: Value) -> Object {

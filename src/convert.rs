@@ -1,0 +1,68 @@
+//! Making JavaScript values and functions from Rust ones, and reading them back.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tierup_builtins::{binary, json};
+use tierup_vm::{Call, Gc, JsResult, Native, Value, Vm, trace_fields};
+
+use crate::host::{from_text, to_text};
+use crate::{Context, Error, Handle};
+
+type Closure = dyn Fn(&mut Context, &[Handle]) -> Result<Handle, Error>;
+
+struct Callback(Rc<Closure>);
+trace_fields!(Callback {});
+
+fn call_closure(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    let closure = call.captured().as_gc::<Callback>().expect("the function has its closure").0.clone();
+    let arguments: Vec<Handle> = call.args.iter().map(|&argument| Handle::new(vm, argument)).collect();
+    match closure(Context::of(vm), &arguments) {
+        Ok(result) if !vm.is_terminating() => Ok(result.get(vm)),
+        Ok(_) => Err(vm.terminate()),
+        Err(error) => Err(error.rethrow(vm)),
+    }
+}
+
+impl Context {
+    pub fn undefined(&mut self) -> Handle {
+        Handle::new(self.vm(), Value::UNDEFINED)
+    }
+
+    /// The value that `JSON.parse` would make of a Rust value's JSON.
+    pub fn to_js<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Handle, Error> {
+        let text = serde_json::to_string(value)?;
+        self.enter_for_value(|vm| from_text(vm, &text)?.to_js_string(vm).and_then(|text| json::parse(vm, text)))
+    }
+
+    /// The Rust value that `JSON.stringify` of a value describes. `undefined` counts as `null`.
+    pub fn to_rust<T: DeserializeOwned>(&mut self, value: &Handle) -> Result<T, Error> {
+        let text = self.enter(|vm| json::stringify(vm, value.get(vm), Value::UNDEFINED, Value::UNDEFINED))?;
+        Ok(serde_json::from_str(&text.as_string().map_or("null".to_owned(), |text| text.to_string()))?)
+    }
+
+    /// `` `${value}` ``
+    pub fn to_text(&mut self, value: &Handle) -> Result<String, Error> {
+        self.enter(|vm| to_text(vm, value.get(vm)))
+    }
+
+    /// A `Uint8Array` with a copy of some bytes.
+    pub fn bytes(&mut self, bytes: &[u8]) -> Result<Handle, Error> {
+        self.enter_for_value(|vm| binary::new_uint8_array(vm, bytes).map(Value::from))
+    }
+
+    /// A copy of the bytes of a buffer or a view.
+    pub fn to_bytes(&mut self, value: &Handle) -> Option<Vec<u8>> {
+        binary::bytes_of(value.get(self.vm())).map(|bytes| bytes.to_vec())
+    }
+
+    /// A function that calls a Rust closure with its arguments. An error that the closure returns is thrown.
+    pub fn function(&mut self, closure: impl Fn(&mut Context, &[Handle]) -> Result<Handle, Error> + 'static) -> Handle {
+        static FUNCTION: Native = Native::new("", 0, call_closure);
+        let vm = self.vm();
+        let callback = Gc::new(&vm.heap, Callback(Rc::new(closure)));
+        let function = FUNCTION.closure(vm, callback);
+        Handle::new(vm, function.into())
+    }
+}
