@@ -177,13 +177,15 @@ impl Matcher {
                 warm(text.len() - at);
                 break;
             };
-            if !(regex.flags.is_unicode() && splits_pair(text, start)) {
-                let end = interpreter::run(program, text, start, &mut self.memory, self.backend.limit())?;
-                warm(end.unwrap_or(start) - at);
-                if let Some(end) = end {
-                    self.memory.slots[..2].copy_from_slice(&[start as u32, end as u32]);
-                    return Ok(true);
-                }
+            if regex.flags.is_unicode() && splits_pair(text, start) {
+                at = start + 1;
+                continue;
+            }
+            let end = interpreter::run(program, text, start, &mut self.memory, self.backend.limit())?;
+            warm(end.unwrap_or(start) - at);
+            if let Some(end) = end {
+                self.memory.slots[..2].copy_from_slice(&[start as u32, end as u32]);
+                return Ok(true);
             }
             if scanner.anchored {
                 break;

@@ -65,6 +65,8 @@ fn set_expressions_prefer_longer_strings() {
 fn a_lone_surrogate_is_not_half_a_pair() {
     check("\\ude00", "u", "😀", None);
     check("\\ud83d", "u", "😀", None);
+    let found = Tiers::new("\\ude00+", "u").search(&[0xD83D, 0xDE00, 0xDE00], 0);
+    assert!(found.into_iter().all(|groups| groups.unwrap()[0] == Some(2..3)));
     check("\\ude00", "", "😀", Some("\u{FFFD}"));
 }
 
