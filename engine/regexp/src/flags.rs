@@ -43,6 +43,7 @@ impl Flags {
     }
 
     /// Whether pattern and subject are read as code points (`u` or `v`).
+    #[inline]
     pub fn is_unicode(self) -> bool {
         self.intersects(Flags::UNICODE | Flags::UNICODE_SETS)
     }

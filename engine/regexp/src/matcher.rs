@@ -107,6 +107,9 @@ impl Captures<'_> {
 pub struct Matcher {
     backend: Backend,
     memory: Memory,
+    /// The slots of the last search that succeeded, which change places with those in `memory`.
+    last: Vec<u32>,
+    last_group_count: usize,
     queue: CompileQueue<(Arc<Executable>, bool), Tables>,
     threshold: usize,
 }
@@ -122,6 +125,8 @@ impl Matcher {
         Matcher {
             backend: backend.clone(),
             memory: Memory::default(),
+            last: vec![0, 0],
+            last_group_count: 1,
             queue: CompileQueue::new(backend, None),
             threshold,
         }
@@ -130,7 +135,7 @@ impl Matcher {
     /// Finds the first match that starts at or after `start`, or exactly there for a sticky pattern.
     ///
     /// `text` must be shorter than 2^31 units.
-    #[inline]
+    #[inline(always)]
     pub fn search<U: Unit>(
         &mut self,
         regex: &Regex,
@@ -150,7 +155,7 @@ impl Matcher {
         if slots.len() < program.slot_count as usize {
             slots.resize(program.slot_count as usize, UNSET);
         }
-        slots[2..captures].fill(UNSET);
+        slots[..captures].chunks_exact_mut(2).skip(1).for_each(|group| group[0] = UNSET);
         let found = match executable.native[usize::from(U::WIDE)].get() {
             Some(code) => code.search(text, at, &mut self.memory, self.backend.limit()),
             None => self.interpret(regex, text, at),
@@ -158,10 +163,22 @@ impl Matcher {
         if self.memory.stack.capacity() > KEPT_FRAMES {
             self.memory.stack = Vec::new();
         }
-        Ok(found?.then(|| Captures(&self.memory.slots[..captures])))
+        if !found? {
+            return Ok(None);
+        }
+        std::mem::swap(&mut self.last, &mut self.memory.slots);
+        self.last_group_count = regex.group_count;
+        Ok(Some(self.last_match()))
+    }
+
+    /// What the last successful search found, or an empty match before there was one.
+    #[inline(always)]
+    pub fn last_match(&self) -> Captures<'_> {
+        Captures(&self.last[..2 * self.last_group_count])
     }
 
     /// Moves to native code between two attempts, as soon as there is some.
+    #[inline(never)]
     fn interpret<U: Unit>(&mut self, regex: &Regex, text: &[U], mut at: usize) -> Result<bool, MatchError> {
         let executable = regex.executable();
         let (program, scanner) = (&executable.program, &executable.program.scanner);

@@ -14,16 +14,15 @@ pub struct State {
     pub instance_shape: Shape,
     /// `RegExp.input`.
     pub input: JsString,
-    /// The subject of the last match that succeeded, and its groups.
+    /// The subject of the last match that succeeded.
     pub subject: JsString,
-    captures: Vec<u32>,
 }
 trace_fields!(State { instance_shape, input, subject });
 
 static STATE: PerRealm = PerRealm::new(|vm| {
     let (prototype, empty) = (vm.intrinsic(&PROTOTYPE), JsString::empty(vm));
     let (matcher, instance_shape) = (Matcher::new(&vm.backend), instance_shape(vm, prototype));
-    Gc::new(&vm.heap, State { matcher, instance_shape, input: empty, subject: empty, captures: vec![0, 0] }).into()
+    Gc::new(&vm.heap, State { matcher, instance_shape, input: empty, subject: empty }).into()
 });
 
 impl State {
@@ -35,7 +34,7 @@ impl State {
     /// The groups of the last match. They must be read before any more of the program runs.
     #[inline(always)]
     pub fn captures(&self) -> Captures<'_> {
-        Captures(&self.captures)
+        self.matcher.last_match()
     }
 }
 
@@ -60,8 +59,6 @@ impl Search {
         match found {
             Ok(Some(captures)) => {
                 (state.input, state.subject) = (self.subject, self.subject);
-                state.captures.clear();
-                state.captures.extend_from_slice(captures.0);
                 Ok(Some(captures.whole()))
             }
             Ok(None) => Ok(None),
@@ -70,20 +67,14 @@ impl Search {
         }
     }
 
-    /// Calls `visit` for each match in turn, as a global pattern finds them.
+    /// Finds the match that a global pattern has after the last one, which this search found.
     #[inline(always)]
-    pub fn for_each(&self, vm: &mut Vm, mut visit: impl FnMut(&mut Vm, Range<usize>) -> JsResult<()>) -> JsResult<()> {
-        let mut at = 0;
-        while let Some(matched) = self.find(vm, at)? {
-            at = if matched.is_empty() {
-                super::advance(self.subject, matched.end, self.pattern.flags())
-            } else {
-                matched.end
-            };
-            visit(vm, matched)?;
-            vm.check_stack()?;
-        }
-        Ok(())
+    pub fn find_next(&self, vm: &mut Vm) -> JsResult<bool> {
+        vm.check_stack()?;
+        let last = self.state.captures().whole();
+        let start =
+            if last.is_empty() { super::advance(self.subject, last.end, self.pattern.flags()) } else { last.end };
+        Ok(self.find(vm, start)?.is_some())
     }
 
     /// <https://tc39.es/ecma262/#sec-regexpbuiltinexec>, from the use of `lastIndex` to its update.

@@ -17,10 +17,12 @@ pub fn match_plain(vm: &mut Vm, plain: &Plain) -> JsResult<Value> {
         return Ok(plain.search.result(vm, found));
     }
     let mut matches = List::new();
-    plain.search.for_each(vm, |vm, matched| {
-        matches.push(vm, plain.search.subject.substring(vm, matched));
-        Ok(())
-    })?;
+    let search = &plain.search;
+    let mut found = search.find(vm, 0)?.is_some();
+    while found {
+        matches.push(vm, search.subject.substring(vm, search.state.captures().whole()));
+        found = search.find_next(vm)?;
+    }
     Ok(array_or_null(vm, matches))
 }
 

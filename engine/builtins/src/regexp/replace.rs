@@ -12,27 +12,22 @@ use crate::string::substitution::{Group, Replacement, Splicer, Template};
 
 pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> {
     let replacement = Replacement::new(vm, replacement)?;
+    let global = plain.rewind_if_global();
     let Search { state, pattern, subject } = plain.search;
-    // All matches are found before any function is called, since it could search again.
-    let mut edges = SmallVec::<[u32; 64]>::new();
-    if plain.rewind_if_global() {
-        plain.search.for_each(vm, |_, _| {
-            edges.extend_from_slice(state.captures().0);
-            Ok(())
-        })?;
-    } else if plain.exec(vm)? {
-        edges.extend_from_slice(state.captures().0);
-    }
-    if edges.is_empty() {
+    if !(if global { plain.search.find(vm, 0)?.is_some() } else { plain.exec(vm)? }) {
         return Ok(subject.into());
     }
     let (count, names) = (pattern.regex.group_count(), pattern.regex.names());
-    let matches = edges.chunks_exact(2 * count).map(Captures);
     let mut splicer = Splicer::new(subject);
     match replacement {
         Replacement::Function(function) => {
+            // All matches are found before the function is called, since it could search again.
+            let mut edges = SmallVec::<[u32; 64]>::from_slice(state.captures().0);
+            while global && plain.search.find_next(vm)? {
+                edges.extend(state.captures().0.iter().copied());
+            }
             let mut args = List::with_capacity(vm, count + 3);
-            for captures in matches {
+            for captures in edges.chunks_exact(2 * count).map(Captures) {
                 args.truncate(0);
                 (0..count).for_each(|group| args.push(vm, group_text(vm, subject, captures.group(group))));
                 let groups = named_groups(vm, &pattern, captures, &args);
@@ -42,7 +37,8 @@ pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> 
         }
         Replacement::Template(template) => {
             let (template, text) = (Template::new(template, count, !names.is_empty()), subject.chars());
-            for captures in matches {
+            loop {
+                let captures = state.captures();
                 splicer.expand(captures.whole(), &template, |group| {
                     let number = match group {
                         Group::Number(number) => Some(number),
@@ -53,6 +49,9 @@ pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> 
                     };
                     Ok(number.and_then(|number| captures.group(number)).map(|range| text.slice(range)))
                 })?;
+                if !(global && plain.search.find_next(vm)?) {
+                    break;
+                }
             }
         }
     }

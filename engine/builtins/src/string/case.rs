@@ -1,19 +1,26 @@
 //! Upper and lower case, in no particular locale.
 
+use smallvec::SmallVec;
 use tierup_vm::{Call, Chars, JsResult, JsString, Value, Vm};
 
 use super::this_string;
 
 pub fn to_lower_case(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    convert(vm, call, u8::to_ascii_lowercase, str::to_lowercase)
+    convert(vm, call, u8::to_ascii_lowercase, char::to_lowercase, str::to_lowercase)
 }
 
 pub fn to_upper_case(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    convert(vm, call, u8::to_ascii_uppercase, str::to_uppercase)
+    convert(vm, call, u8::to_ascii_uppercase, char::to_uppercase, str::to_uppercase)
 }
 
 #[inline(always)]
-fn convert(vm: &mut Vm, call: &Call<'_>, ascii: impl Fn(&u8) -> u8, full: fn(&str) -> String) -> JsResult<Value> {
+fn convert<I: Iterator<Item = char>>(
+    vm: &mut Vm,
+    call: &Call<'_>,
+    ascii: impl Fn(&u8) -> u8,
+    single: impl Fn(char) -> I,
+    full: fn(&str) -> String,
+) -> JsResult<Value> {
     let string = this_string(vm, call)?;
     if let Chars::Latin1(bytes) = string.chars()
         && bytes.is_ascii()
@@ -24,7 +31,23 @@ fn convert(vm: &mut Vm, call: &Call<'_>, ascii: impl Fn(&u8) -> u8, full: fn(&st
         let fill = |target: &mut [u8]| target.iter_mut().zip(bytes).for_each(|(to, from)| *to = ascii(from));
         return Ok(JsString::from_latin1_with(vm, bytes.len(), fill).into());
     }
-    Ok(convert_text(vm, string, full)?.into())
+    let mut units: SmallVec<[u16; 64]> = SmallVec::from_slice(&string.chars().to_utf16());
+    for unit in &mut units {
+        *unit = match u8::try_from(*unit).ok().filter(u8::is_ascii) {
+            Some(byte) => ascii(&byte).into(),
+            None => match convert_unit(*unit, &single) {
+                Some(converted) => converted,
+                None => return Ok(convert_text(vm, string, full)?.into()),
+            },
+        };
+    }
+    Ok(JsString::new(vm, Chars::Utf16(&units)).into())
+}
+
+/// Gives nothing unless the unit is a character that becomes one unit, whatever its neighbours.
+fn convert_unit<I: Iterator<Item = char>>(unit: u16, convert: impl Fn(char) -> I) -> Option<u16> {
+    let mut converted = convert(char::from_u32(unit.into()).filter(|&character| character != 'Σ')?);
+    converted.next().filter(|_| converted.next().is_none())?.try_into().ok()
 }
 
 /// Converts each stretch between lone surrogates as a whole, since a sigma depends on its neighbours.

@@ -9,6 +9,10 @@ use tierup_vm::{Chars, JsResult, JsString, StringBuilder, Value, Vm};
 
 use super::search::find;
 
+/// Unchanged text at either end of a subject is shared with the result, not copied, if it is at least this long.
+/// A loop that cuts tokens off the front of a string then takes linear time.
+const MIN_SHARED_LENGTH: usize = 256;
+
 /// What a replacement argument turned out to be.
 #[derive(Clone, Copy)]
 pub enum Replacement {
@@ -95,6 +99,8 @@ impl<'a> Template<'a> {
 /// A subject whose matches are being replaced, from left to right.
 pub struct Splicer {
     subject: JsString,
+    /// How much of the subject comes before `result`.
+    shared_head: usize,
     result: StringBuilder,
     /// How much of the subject is dealt with.
     consumed: usize,
@@ -103,18 +109,27 @@ pub struct Splicer {
 impl Splicer {
     #[inline]
     pub fn new(subject: JsString) -> Splicer {
-        Splicer { subject, result: StringBuilder::with_capacity(subject.len() + 32), consumed: 0 }
+        Splicer {
+            subject,
+            shared_head: 0,
+            result: StringBuilder::with_capacity(subject.len().min(512) + 32),
+            consumed: 0,
+        }
     }
 
     /// Keeps the text up to a match and drops the match. Says no if the match overlaps an earlier one.
-    #[inline]
+    #[inline(always)]
     fn skip(&mut self, matched: &Range<usize>) -> bool {
-        let in_order = matched.start >= self.consumed;
-        if in_order {
-            self.result.push_chars(self.subject.chars().slice(self.consumed..matched.start));
-            self.consumed = matched.end.min(self.subject.len());
+        if matched.start < self.consumed {
+            return false;
         }
-        in_order
+        if self.consumed == 0 && matched.start >= MIN_SHARED_LENGTH && self.result.chars().is_empty() {
+            self.shared_head = matched.start;
+        } else {
+            self.result.push_chars(self.subject.chars().slice(self.consumed..matched.start));
+        }
+        self.consumed = matched.end.min(self.subject.len());
+        true
     }
 
     /// Replaces a match by what a function returns.
@@ -153,7 +168,18 @@ impl Splicer {
 
     #[inline]
     pub fn finish(&mut self, vm: &mut Vm) -> JsResult<Value> {
-        self.skip(&(self.subject.len()..self.subject.len()));
-        Ok(self.result.finish(vm)?.into())
+        let (subject, mut tail) = (self.subject, self.consumed..self.subject.len());
+        if tail.len() < MIN_SHARED_LENGTH && !self.result.chars().is_empty() {
+            self.result.push_chars(subject.chars().slice(std::mem::take(&mut tail)));
+        }
+        let mut result = self.result.finish(vm)?;
+        if self.shared_head > 0 {
+            result = subject.substring(vm, 0..self.shared_head).concat(vm, result)?;
+        }
+        if !tail.is_empty() {
+            let tail = subject.substring(vm, tail);
+            result = result.concat(vm, tail)?;
+        }
+        Ok(result.into())
     }
 }

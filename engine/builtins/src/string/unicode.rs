@@ -24,7 +24,11 @@ pub fn code_point_at(chars: Chars<'_>, index: usize) -> Option<(u32, usize)> {
 fn is_text(string: JsString) -> bool {
     match string.chars() {
         Chars::Latin1(_) => true,
-        Chars::Utf16(units) => char::decode_utf16(units.iter().copied()).all(|decoded| decoded.is_ok()),
+        Chars::Utf16(units) => {
+            // The first test has no branches, so it runs a vector at a time.
+            !units.iter().fold(false, |found, unit| found | (unit & 0xF800 == 0xD800))
+                || char::decode_utf16(units.iter().copied()).all(|decoded| decoded.is_ok())
+        }
     }
 }
 
@@ -51,9 +55,13 @@ pub fn normalize(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if matches!(string.chars(), Chars::Latin1(bytes) if bytes.is_ascii()) {
         return Ok(string.into());
     }
+    let units = string.chars().to_utf16();
+    if is_text(string) {
+        let normal = normalize(&units);
+        return Ok(if normal == units { string } else { JsString::checked(vm, Chars::Utf16(&normal))? }.into());
+    }
     // The normalizer would replace lone surrogates, so it is given only what lies between them.
-    let (units, mut result) = (string.chars().to_utf16(), StringBuilder::new());
-    let (mut start, mut at) = (0, 0);
+    let (mut result, mut start, mut at) = (StringBuilder::new(), 0, 0);
     while let Some((code_point, next)) = code_point_at(Chars::Utf16(&units), at) {
         if char::from_u32(code_point).is_none() {
             result.push_chars(Chars::Utf16(&normalize(&units[start..at])));

@@ -58,7 +58,7 @@ impl NativeCode {
         NativeCode { code, _tables: tables, wide, slot_count: program.slot_count as usize }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn search<U: Unit>(
         &self,
         text: &[U],

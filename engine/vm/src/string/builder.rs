@@ -29,20 +29,44 @@ impl StringBuilder {
         self.too_long
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_chars(&mut self, chars: Chars<'_>) {
+        let length = self.narrow.len() + chars.len();
+        let has_room = self.wide.is_empty() && length <= self.narrow.capacity().min(JsString::MAX_LENGTH);
+        if has_room && matches!(chars, Chars::Latin1(_)) {
+            // SAFETY: the units fit the spare capacity, and fill it up to `length`.
+            unsafe {
+                chars.copy_to(self.narrow.as_mut_ptr().add(self.narrow.len()), false);
+                self.narrow.set_len(length);
+            }
+        } else {
+            self.grow_and_push(chars);
+        }
+    }
+
+    fn grow_and_push(&mut self, chars: Chars<'_>) {
         self.too_long |= self.chars().len() + chars.len() > JsString::MAX_LENGTH;
-        match chars {
-            _ if self.too_long => {}
-            Chars::Latin1(bytes) if self.wide.is_empty() => self.narrow.extend_from_slice(bytes),
-            Chars::Latin1(bytes) => self.wide.extend(bytes.iter().map(|&byte| u16::from(byte))),
-            Chars::Utf16(units) if self.wide.is_empty() && chars.fits_latin1() => {
-                self.narrow.extend(units.iter().map(|&unit| unit as u8));
+        if self.too_long {
+            return;
+        }
+        if self.wide.is_empty() && chars.fits_latin1() {
+            self.narrow.reserve(chars.len().max(32));
+            // SAFETY: the room was just reserved, and the copy fills it.
+            unsafe {
+                chars.copy_to(self.narrow.as_mut_ptr().add(self.narrow.len()), false);
+                self.narrow.set_len(self.narrow.len() + chars.len());
             }
-            Chars::Utf16(units) => {
-                self.wide.extend(self.narrow.drain(..).map(u16::from));
-                self.wide.extend_from_slice(units);
-            }
+            return;
+        }
+        if self.wide.is_empty() {
+            self.wide.reserve(self.narrow.capacity());
+            self.wide.extend(self.narrow.drain(..).map(u16::from));
+        }
+        self.wide.reserve(chars.len());
+        // SAFETY: the room was just reserved, and the copy fills it.
+        unsafe {
+            chars.copy_to(self.wide.as_mut_ptr().add(self.wide.len()).cast(), true);
+            self.wide.set_len(self.wide.len() + chars.len());
         }
     }
 

@@ -117,13 +117,13 @@ impl<'a> Chars<'a> {
     ///
     /// # Safety
     /// `target` has room for them.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn copy_to(self, target: *mut u8, wide: bool) {
         // SAFETY: the caller's promise.
         unsafe {
             match (self, wide) {
-                (Chars::Latin1(bytes), false) => target.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
-                (Chars::Utf16(units), true) => target.copy_from_nonoverlapping(units.as_ptr().cast(), 2 * units.len()),
+                (Chars::Latin1(bytes), false) => copy_bytes(bytes, target),
+                (Chars::Utf16(_), true) => copy_bytes(self.bytes(), target),
                 (Chars::Latin1(bytes), true) => {
                     bytes.iter().enumerate().for_each(|(i, &byte)| target.cast::<u16>().add(i).write(byte.into()));
                 }
@@ -132,6 +132,31 @@ impl<'a> Chars<'a> {
                 }
             }
         }
+    }
+}
+
+/// Most pieces of text are so short that a call to `memcpy` costs more than the copy. Two moves that overlap cover
+/// any length up to twice their size.
+///
+/// # Safety
+/// `target` has room for the bytes, and does not overlap them.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
+    let (source, length) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: the caller's promise, and `size` is never more than `length`.
+    let copy_ends = |size: usize| unsafe {
+        target.copy_from_nonoverlapping(source, size);
+        target.add(length - size).copy_from_nonoverlapping(source.add(length - size), size);
+    };
+    match length {
+        // SAFETY: the caller's promise.
+        33.. => unsafe { target.copy_from_nonoverlapping(source, length) },
+        16.. => copy_ends(16),
+        8.. => copy_ends(8),
+        4.. => copy_ends(4),
+        2.. => copy_ends(2),
+        1 => copy_ends(1),
+        0 => {}
     }
 }
 

@@ -60,7 +60,7 @@ impl JsString {
     }
 
     /// A flat string whose units the caller goes on to write.
-    #[inline]
+    #[inline(always)]
     fn allocate(vm: &Vm, length: usize, wide: bool) -> (JsString, *mut u8) {
         let header = Header::new(ShapeId::STRING.0, Kind::String as u8, wide.into(), Scan::NOTHING);
         // At least one byte, so that `data` points into this cell and not at the next.
@@ -71,7 +71,7 @@ impl JsString {
         (string, data)
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(vm: &Vm, length: usize, wide: bool, data: *mut u8, left: CellPtr, right: Option<CellPtr>) -> JsString {
         let header = Header::new(ShapeId::STRING.0, Kind::String as u8, wide.into(), Scan::words_from(3));
         let string = JsString(vm.heap.allocate(header, size_of::<Layout>()));
@@ -83,7 +83,7 @@ impl JsString {
     }
 
     /// A copy of `chars`, in the narrowest representation. The caller keeps within [`JsString::MAX_LENGTH`].
-    #[inline]
+    #[inline(always)]
     pub fn new(vm: &Vm, chars: Chars<'_>) -> JsString {
         match chars.get(0) {
             Some(unit) if chars.len() == 1 && unit < 256 => JsString::from_unit(vm, unit),
@@ -132,6 +132,7 @@ impl JsString {
         Ok(string)
     }
 
+    #[inline]
     fn copy(vm: &Vm, chars: Chars<'_>) -> JsString {
         let wide = !chars.fits_latin1();
         let (string, data) = JsString::allocate(vm, chars.len(), wide);
@@ -234,6 +235,7 @@ impl JsString {
     }
 
     /// The cell that holds the units of a string that is not a rope.
+    #[inline]
     fn holder(self) -> CellPtr {
         // SAFETY: a string whose units are not inline has a whole layout.
         unsafe {
