@@ -32,7 +32,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     })?;
     // The process is about to end, which frees everything faster than dropping it does.
     let store = std::mem::ManuallyDrop::new(Store::new(&backend).map_err(|error| anyhow!("{error}"))?);
-    let outcome = execute(&store, &module, world(&name, &args)?, &args);
+    let arguments = if args.invoke.is_none() { &args.arguments[..] } else { &[] };
+    let outcome = execute(&store, &module, world(&name, arguments, &args.engine)?, &args);
     args.engine.write_reports(backend.events())?;
     let results = match outcome {
         Ok(results) => results,
@@ -42,15 +43,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn world(name: &str, args: &Args) -> Result<Wasi> {
-    let arguments = args.arguments.iter().map(String::as_str).filter(|_| args.invoke.is_none());
-    let mut wasi = Wasi::new([name].into_iter().chain(arguments));
-    for directory in &args.engine.dir {
+pub fn world(name: &str, arguments: &[String], engine: &EngineArgs) -> Result<Wasi> {
+    let mut wasi = Wasi::new([name].into_iter().chain(arguments.iter().map(String::as_str)));
+    for directory in &engine.dir {
         let text = directory.to_string_lossy();
         let (folder, name) = text.split_once("::").map_or((&**directory, &*text), |(from, to)| (Path::new(from), to));
         wasi.open_directory(folder, name).with_context(|| format!("--dir: cannot open {}", folder.display()))?;
     }
-    for variable in &args.engine.env {
+    for variable in &engine.env {
         ensure!(!variable.is_empty() && !variable.starts_with('='), "--env: {variable:?} has no name");
         match variable.split_once('=') {
             Some((name, value)) => wasi.set_variable(name, value),
@@ -82,7 +82,7 @@ fn invoke(store: &Store, instance: Instance, name: &str, arguments: &[String]) -
     function.call(store, &arguments.collect::<Result<Vec<_>, _>>()?)
 }
 
-fn failed(name: &str, error: Error, engine: &EngineArgs) -> Result<ExitCode> {
+pub fn failed(name: &str, error: Error, engine: &EngineArgs) -> Result<ExitCode> {
     match (error, engine.timeout) {
         (Error::Exit(status), _) => Ok(ExitCode::from(status as u8)),
         (Error::Trap(trap), Some(limit)) if trap.kind == TrapKind::Interrupted => {

@@ -10,7 +10,7 @@ var host = {
   wasi: function (plan) {
     var preopens = {};
     plan.dirs.forEach(function (dir) { preopens[dir] = dir; });
-    return new (require("node:wasi").WASI)({ version: "preview1", args: plan.files, preopens: preopens });
+    return new (require("node:wasi").WASI)({ version: "preview1", args: ["benchmark"], preopens: preopens });
   },
 };
 

@@ -6,26 +6,34 @@ use anyhow::Result;
 
 use crate::benchmark::{Benchmark, Form};
 
+pub struct Program {
+    pub name: &'static str,
+    extension: &'static str,
+    pub contents: &'static [u8],
+}
+
 macro_rules! programs {
-    ($language:literal: $($name:literal)*) => {
-        &[$(($name, $language, include_bytes!(concat!("../../core/", $language, "/", $name, ".", $language)))),*]
+    ($extension:literal: $($name:literal)*) => {
+        &[$(Program {
+            name: $name,
+            extension: $extension,
+            contents: include_bytes!(concat!("../../core/", $extension, "/", $name, ".", $extension)),
+        }),*]
     };
 }
 
-type Programs = &'static [(&'static str, &'static str, &'static [u8])];
-
-const JS: Programs = programs!("js":
+pub const JS: &[Program] = programs!("js":
     "blur" "combinators" "json-orders" "log-scanner" "lzss" "nbody" "queens" "ray-tracer"
     "route-planner" "search-tree" "sha256" "shifting-numbers" "shifting-shapes" "stack-machine" "word-index"
 );
-const WASM: Programs = programs!("wasm":
+pub const WASM: &[Program] = programs!("wasm":
     "hash-table" "heat" "lzss" "merge-sort" "nbody" "queens" "search-tree" "sha256" "stack-machine"
 );
 
-pub fn benchmarks(scratch: &Path) -> Result<Vec<Benchmark>> {
-    let unpack = |&(name, language, contents): &(&str, &str, &[u8])| {
-        let file = super::unpack(scratch, &format!("core/{name}.{language}"), contents)?;
-        let form = if language == "js" { Form::Scripts } else { Form::of_wasm(&file)? };
+pub(super) fn benchmarks(scratch: &Path) -> Result<Vec<Benchmark>> {
+    let unpack = |&Program { name, extension, contents }: &Program| {
+        let file = super::unpack(scratch, &format!("core/{name}.{extension}"), contents)?;
+        let form = if extension == "js" { Form::Scripts } else { Form::of_wasm(&file)? };
         let mut benchmark = Benchmark::new("core", name, form, vec![file], scratch);
         benchmark.effort.counted_iterations = 8;
         Ok(benchmark)

@@ -1,6 +1,6 @@
 //! Turns what the user named (suites, files and folders) into a sorted list of benchmarks.
 
-mod core;
+pub mod core;
 mod files;
 mod npm;
 
