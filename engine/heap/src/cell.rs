@@ -30,6 +30,7 @@ impl Scan {
     pub(crate) const PINNED: u8 = 128;
 
     /// Every word from `index` on, where the header is word 0. `index` is from 1 to 123.
+    #[inline(always)]
     pub const fn words_from(index: u8) -> Scan {
         assert!(index >= 1 && index < Self::LISTED.0);
         Scan(index)

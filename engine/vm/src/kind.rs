@@ -15,7 +15,7 @@ macro_rules! kinds {
             const ALL: &[Kind] = &[$(Kind::$name),*];
 
             /// How many internal fields an object of this kind has.
-            #[inline]
+            #[inline(always)]
             pub const fn field_count(self) -> usize {
                 match self {
                     $(Kind::$name => $fields,)*

@@ -125,6 +125,13 @@ impl Value {
         self.is_int32().then_some(self.0 as i32)
     }
 
+    /// The number, if it is in the representation of a double.
+    #[inline(always)]
+    pub fn as_double(self) -> Option<f64> {
+        let bits = self.0.wrapping_sub(Self::DOUBLE_OFFSET);
+        (bits < Self::NUMBER_TAG - Self::DOUBLE_OFFSET).then_some(f64::from_bits(bits))
+    }
+
     #[inline(always)]
     pub fn as_number(self) -> Option<f64> {
         if self.is_int32() {

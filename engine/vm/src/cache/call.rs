@@ -49,10 +49,12 @@ impl CallCache {
     /// Counts a call if the state already covers its callee, and says whether it does.
     #[inline(always)]
     pub(crate) fn try_record(&mut self, callee: Value) -> bool {
-        let code = |function: Value| function.as_function().map(Function::code);
+        // SAFETY: in that state, the first callee is a function.
+        let first_code = || unsafe { std::mem::transmute::<Value, Function>(self.callee) }.code();
         let is_covered = self.callee == callee
             || self.state == CallState::Many
-            || self.state == CallState::OneCode && code(callee) == code(self.callee);
+            || self.state == CallState::OneCode
+                && callee.as_function().is_some_and(|function| function.code() == first_code());
         if is_covered {
             self.count = self.count.wrapping_add(1);
         }

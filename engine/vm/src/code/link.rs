@@ -177,6 +177,8 @@ impl Linked {
             }
             owner.linked.get_mut().into_iter().for_each(|linked| linked.count += 1);
         }
+        let coerces_first = matches!(bytecode.instructions[0], Instruction::CoerceThis { .. });
+        code.start_for_objects.set(ops.wrapping_add(coerces_first.into()));
         code.ops.set(ops);
         Ok(())
     }

@@ -30,6 +30,8 @@ pub struct Code {
     pub(crate) frame_size: Cell<u32>,
     /// Linked.
     pub(crate) ops: Cell<*mut Op>,
+    /// Linked: where a call may start if its `this` is an object, and so needs no coercing.
+    pub(crate) start_for_objects: Cell<*mut Op>,
     /// Linked.
     pub(crate) parameter_count: Cell<u16>,
     /// Linked: the interpreter can push a frame with no more ado.
@@ -77,6 +79,7 @@ impl Code {
             budget: Cell::new(0),
             frame_size: Cell::new(0),
             ops: Cell::new(std::ptr::null_mut()),
+            start_for_objects: Cell::new(std::ptr::null_mut()),
             parameter_count: Cell::new(0),
             is_plain: Cell::new(false),
             uses_new_target: Cell::new(false),

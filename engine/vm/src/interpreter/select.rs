@@ -103,6 +103,7 @@ pub(super) fn update(op: &mut Op) {
     };
     let truth = |when: bool, target| match seen {
         Seen::INT32 => test_branch!(int32_truth, when, target),
+        _ if seen.is_empty() => test_branch!(boolean_truth, when, target),
         _ => test_branch!(truth, when, target),
     };
     let is_bound = || op.global_cache().is_some_and(|cache| cache.binding.is_some());
@@ -149,6 +150,9 @@ fn binary(op: BinaryOp, int: bool, seen: Seen) -> Handler {
     }
     match seen {
         Seen::INT32 => by_operator!(int32),
+        Seen::DOUBLE if matches!(op, Add | Sub | Mul | Div) => {
+            instance!(arithmetic::double; op => [Add, Sub, Mul, Div], int => [true, false])
+        }
         _ if (Seen::INT32 | Seen::DOUBLE | Seen::OVERFLOW).contains(seen) => by_operator!(number),
         _ => by_operator!(any),
     }

@@ -5,17 +5,20 @@ use tierup_bytecode::BytecodeOffset;
 
 use super::frames::{prepare, push_frame};
 use crate::tiering::{IDLE_BUDGET, LOOP_BATCH};
-use crate::{Frame, Op, Value, Vm, ops};
+use crate::{Frame, Function, Op, Value, Vm};
 
-/// Calls anything whose arguments are in place. Gives the empty value if it has only pushed a frame to interpret.
+/// Calls a function whose arguments are in place. Gives the empty value if it has only pushed a frame to interpret.
 /// An empty `new_target` makes it a plain call.
 #[inline(never)]
-pub(super) unsafe fn call_slowly(vm: &mut Vm, callee: Value, this: Value, count: usize, new_target: Value) -> Value {
+pub(super) unsafe fn call_slowly(
+    vm: &mut Vm,
+    function: Function,
+    this: Value,
+    count: usize,
+    new_target: Value,
+) -> Value {
     // SAFETY: the arguments are in place.
     unsafe {
-        let Some(function) = callee.as_function() else {
-            return ops::call_prepared(vm, callee, this, count, new_target.non_empty());
-        };
         let code = function.code();
         if !code.is_compiled() {
             code.budget.set(code.budget.get() - 1);
@@ -28,7 +31,7 @@ pub(super) unsafe fn call_slowly(vm: &mut Vm, callee: Value, this: Value, count:
         }
         if code.is_compiled() {
             let arg = |index| if index < count { *vm.outgoing().add(index) } else { Value::UNDEFINED };
-            return code.entry()(callee, this, count, arg(0), arg(1), arg(2));
+            return code.entry()(function.into(), this, count, arg(0), arg(1), arg(2));
         }
         if push_frame(vm, function, this, count, 0).is_null() { Value::EXCEPTION } else { Value::EMPTY }
     }

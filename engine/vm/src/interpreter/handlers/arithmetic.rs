@@ -36,6 +36,19 @@ handlers! {
         at.miss()
     }
 
+    /// For a site that has met doubles.
+    fn double<const OP: u8, const INT: bool>(at, _) {
+        let (op, dst, lhs, rhs) = operands::<OP, INT>(at);
+        let right = if INT { Some(f64::from(rhs.bits() as i32)) } else { rhs.as_double() };
+        match (lhs.as_double(), right) {
+            (Some(left), Some(right)) => at.write(dst, ops::number_binary(op, left, right)),
+            _ => {
+                std::hint::cold_path();
+                at.to(number::<OP, INT>)
+            }
+        }
+    }
+
     fn number<const OP: u8, const INT: bool>(at, _) {
         let (op, dst, lhs, rhs) = operands::<OP, INT>(at);
         let (left, right) = if are_int32(lhs, rhs) {

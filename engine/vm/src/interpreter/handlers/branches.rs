@@ -62,14 +62,22 @@ fn try_compare(op: &mut Op, comparison: Comparison, lhs: Value, rhs: Value) -> O
 /// ToBoolean of the common kinds of value, recording any but a boolean.
 #[inline(always)]
 fn try_truth(op: &mut Op, value: Value) -> Option<bool> {
-    let (seen, truth) = match value.kind() {
-        _ if value == Value::TRUE => return Some(true),
-        _ if value == Value::FALSE => return Some(false),
-        Some(kind) if kind >= Kind::Object => (Seen::OBJECT, true),
-        Some(Kind::String) => (Seen::STRING, !value.as_string()?.is_empty()),
-        _ if value.is_int32() => (Seen::INT32, value.bits() as i32 != 0),
+    if value.is_cell() {
+        // SAFETY: the value is an operand.
+        let cell = unsafe { cell(value) };
+        if cell.kind() >= Kind::Object as u8 {
+            op.record(Seen::OBJECT);
+            return Some(true);
+        }
+        return (cell.kind() == Kind::String as u8).then(|| {
+            op.record(Seen::STRING);
+            !JsString(cell).is_empty()
+        });
+    }
+    let (seen, truth) = match value {
         _ if value.is_nullish() => (Seen::ODDBALL, false),
-        _ => return None,
+        _ if value.is_int32() => (Seen::INT32, value.bits() as i32 != 0),
+        _ => return value.as_bool(),
     };
     op.record(seen);
     Some(truth)
@@ -111,6 +119,13 @@ handlers! {
         match try_truth(&mut *at.pc, at.get(src)) {
             Some(truth) => at.branch::<BACK>(truth == WHEN, target),
             None => at.to(general),
+        }
+    }
+
+    fn boolean_truth<const WHEN: bool, const BACK: bool>(at, I::JumpIfTrue { src, target } | I::JumpIfFalse { src, target }) {
+        match at.get(src).as_bool() {
+            Some(truth) => at.branch::<BACK>(truth == WHEN, target),
+            None => at.miss(),
         }
     }
 

@@ -5,7 +5,7 @@ use tierup_bytecode::{Instruction as I, Register};
 use crate::cache::{CallCache, ConstructCache};
 use crate::interpreter::cursor::{Cursor, cell, general, handlers, throw};
 use crate::interpreter::transfers;
-use crate::{Frame, Function, Kind, Object, Op, Value, Vm};
+use crate::{Frame, Function, Kind, Object, Op, Value, Vm, ops};
 
 /// Calls, once the `count` arguments are in place. The result goes to the instruction's first operand.
 #[inline(always)]
@@ -33,7 +33,8 @@ pub(super) unsafe fn call(at: Cursor, callee: Value, this: Value, count: usize, 
                     base.byte_add(Frame::ARGUMENTS_OFFSET).add(index).write_volatile(Value::UNDEFINED);
                     index += 1;
                 }
-                return entered.go(code.ops.get());
+                let has_object = this.is_cell() && (new_target.is_some() || cell(this).kind() >= Kind::Object as u8);
+                return entered.go(if has_object { code.start_for_objects.get() } else { code.ops.get() });
             }
         }
         call_other(at.vm, at.frame, at.pc, count, new_target.unwrap_or(Value::EMPTY))
@@ -46,7 +47,13 @@ unsafe fn call_other(vm: *mut Vm, frame: *mut Frame, pc: *mut Op, count: usize, 
     // SAFETY: `call` has put everything in place.
     unsafe {
         let (at, next) = (Cursor { vm, frame, pc }, Cursor { vm, frame: (*vm).stack_top.cast(), pc });
-        match transfers::call_slowly(at.vm(), next.get(Register::CALLEE), next.get(Register::THIS), count, new_target) {
+        let (callee, this) = (next.get(Register::CALLEE), next.get(Register::THIS));
+        let outcome = match callee.as_function() {
+            Some(function) => transfers::call_slowly(at.vm(), function, this, count, new_target),
+            None if new_target.is_empty() => ops::call_any(at.vm(), callee, this, count),
+            None => ops::construct_any(at.vm(), callee, this, count, new_target),
+        };
+        match outcome {
             Value::EXCEPTION => at.to(throw),
             Value::EMPTY => Cursor { frame: (*vm).frame, ..at }.go((*(*vm).frame).site),
             result => at.write(*pc.cast::<Register>().add(1), result),
@@ -54,11 +61,11 @@ unsafe fn call_other(vm: *mut Vm, frame: *mut Frame, pc: *mut Op, count: usize, 
     }
 }
 
-/// Counts the call. Says whether its feedback already covers the callee.
+/// Counts the call, if its feedback already covers the callee, and says whether it does.
 #[inline(always)]
 unsafe fn is_expected(at: Cursor, callee: Value) -> bool {
-    // SAFETY: the instruction is a call.
-    unsafe { at.cache::<CallCache>() }.try_record(callee)
+    // SAFETY: the instruction is a call, and the callee is an operand.
+    unsafe { at.cache::<CallCache>().try_record(callee) }
 }
 
 #[inline(always)]
