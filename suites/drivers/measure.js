@@ -154,7 +154,7 @@ if (plan.form === "scripts") {
   plan.files.forEach(function (file) { host.load(file); });
   start();
 } else if (plan.form === "common-js") {
-  start(plan.inner || !host.require ? requireFile(plan.files[0]) : host.require(plan.files[0]));
+  start((host.require || requireFile)(plan.files[0]));
 } else if (plan.form === "module") {
   importFile(plan.files[0]).then(start).catch(fail);
 } else {

@@ -226,7 +226,7 @@ impl Harness<'_> {
         let ms = |duration: Duration| duration.as_secs_f64() * 1e3;
         let budget = ms(self.options.budget);
         // However many configurations share the budget, a compiler needs some time to finish.
-        let share = (budget / PLANNED_ROUNDS / configs as f64).max((budget / 20.0).min(150.0)).min(3000.0);
+        let share = (budget / PLANNED_ROUNDS / configs as f64).max((budget / 20.0).clamp(20.0, 150.0)).min(3000.0);
         let slice_ms = share.max(ms(benchmark.effort.least_time));
         Sampling {
             fixed: None,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -37,15 +38,20 @@ impl Results {
         Ok(results)
     }
 
-    /// Joins files. A session that is in several of them counts once, since repeats would narrow its intervals.
+    /// Joins files. A process that is in several of them counts once, since repeats would narrow its intervals.
     pub fn merge(files: impl IntoIterator<Item = Self>) -> Self {
         let mut merged = Self { format: FORMAT, sessions: Vec::new(), runs: Vec::new() };
+        let (mut known, hasher) = (HashSet::new(), RandomState::new());
         for file in files {
-            let known: HashSet<String> = merged.sessions.iter().map(|session| session.id.clone()).collect();
-            merged.runs.extend(file.runs.into_iter().filter(|run| !known.contains(&run.session)));
-            merged.sessions.extend(file.sessions.into_iter().filter(|session| !known.contains(&session.id)));
+            let identify = |run: Run| (hasher.hash_one(serde_json::to_vec(&run).ok()), run);
+            let is_new = |(identity, run): &(u64, Run)| run.session.is_empty() || !known.contains(identity);
+            let (identities, runs): (Vec<u64>, Vec<Run>) = file.runs.into_iter().map(identify).filter(is_new).unzip();
+            known.extend(identities);
+            merged.runs.extend(runs);
+            merged.sessions.extend(file.sessions);
         }
         merged.sessions.sort_by(|a, b| (&a.started, &a.id).cmp(&(&b.started, &b.id)));
+        merged.sessions.dedup_by(|a, b| a.id == b.id);
         merged
     }
 }

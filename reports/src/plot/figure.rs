@@ -97,7 +97,9 @@ impl Figure {
 
     pub fn write_png(&self, path: &Path) -> Result<()> {
         let density = if self.height > MAX_DENSE_HEIGHT { 1.0 } else { 2.0 };
-        let area = BitMapBackend::new(path, self.size(density)).into_drawing_area();
+        // Under another name until it is whole. The ending tells plotters the format.
+        let unfinished = path.with_extension("part.png");
+        let area = BitMapBackend::new(&unfinished, self.size(density)).into_drawing_area();
         // In a bitmap, plotters mitres the joints of a thick path, and sharp ones become spikes.
         self.draw_shapes(&area, density, 1)?;
         for (at, text, style, align) in self.texts() {
@@ -107,7 +109,8 @@ impl Figure {
                 let _ = area.draw_pixel((left + x, middle + y), &style.colour.mix(coverage));
             });
         }
-        area.present().with_context(|| format!("cannot write {}", path.display()))
+        let finish = || Ok::<_, anyhow::Error>(area.present().map(|()| std::fs::rename(&unfinished, path))??);
+        finish().with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn size(&self, density: f64) -> (u32, u32) {

@@ -129,6 +129,12 @@ pub fn choose(names: &[String], sweeps: &[Sweep], ablated: &[&str], project: &Pr
         configs.extend(ablated.iter().map(without));
     }
     for (index, config) in configs.iter().enumerate() {
+        let virtual_clock = config.set.get("deterministic").is_some_and(|value| value == "true");
+        ensure!(
+            !virtual_clock,
+            "configuration `{}`: `deterministic` stops the clock that times it; counts are always taken that way",
+            config.name
+        );
         let repeated = configs[..index].iter().any(|earlier| earlier.name == config.name);
         ensure!(!repeated, "configuration `{}` is named twice; give a copy its own name in tierup.toml", config.name);
     }

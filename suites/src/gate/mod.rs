@@ -190,6 +190,9 @@ fn judge(sides: &Sides, comparisons: usize, rules: &Rules) -> Finding {
                 (finding.ratio, finding.interval) = (Some(ratio.value), ratio.interval);
                 (finding.metric, finding.old, finding.new) = (Some(metric), Some(old.value()), Some(new.value()));
                 finding.verdict = Verdict::of(ratio, rules.threshold);
+                if metric == Metric::Steady && [sides.old, sides.new].iter().flatten().any(|cell| !cell.is_steady()) {
+                    finding.reason = Some("no steady state; the later half of the iterations was used".to_owned());
+                }
             }
             None => finding.reason = Some("this metric was not measured on both sides".to_owned()),
         },

@@ -163,8 +163,7 @@ impl Pair {
             Engine::Node => "function importFile(path) { return import(require('node:url').pathToFileURL(path)); }",
             _ => "function importFile(path) { return import(path); }",
         };
-        let is_common_js =
-            engine == Engine::Node || (engine == Engine::Tierup && self.benchmark.form == Form::CommonJs);
+        let is_common_js = engine == Engine::Node || (engine == Engine::Tierup && form == "common-js");
         let path = files.join(DRIVER_NAME).with_extension(if is_common_js { "cjs" } else { "js" });
         let host = engine.host().unwrap_or_default();
         std::fs::write(&path, format!("(function () {{\nvar plan = {plan};\n{import}\n{host}{DRIVER}}})();\n"))?;

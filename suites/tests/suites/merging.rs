@@ -27,6 +27,13 @@ fn shards_merged_in_any_order_give_the_tables_of_one_file() {
 }
 
 #[test]
+fn one_session_split_over_files_is_joined_again() {
+    let runs = Noise::new(1).runs("b", "c", 1e6, 0.1, 6);
+    let parts = runs.chunks(2).map(|part| session("s", "abc", part.to_vec()));
+    assert_eq!(tables(&Results::merge(parts)), tables(&session("s", "abc", runs)));
+}
+
+#[test]
 fn commits_are_not_pooled() {
     let merged = Results::merge([session("2", "new", exact("b", "c", 9.0)), session("1", "old", exact("b", "c", 5.0))]);
     assert_eq!(tables(&merged), tables(&results([exact("b", "c", 9.0)])));
