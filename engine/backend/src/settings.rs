@@ -111,6 +111,7 @@ settings! {
 
     "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 2000, "Calls and loop turns before the optimizer";
+    "js.array-loop-threshold" js_array_loop_threshold: u32 = 30_000, "Elements given to a callback before it gets its own loop";
 
     "regexp.compile-threshold" regexp_compile_threshold: u32 = 30_000, "Units searched before a pattern is compiled";
 

@@ -149,6 +149,11 @@ impl CellPtr {
         })
     }
 
+    /// For a suffix: the large cell that it is in.
+    pub fn whole(self) -> Option<CellPtr> {
+        (self.header().scan() == Scan::SUFFIX).then(|| self.heap().cell_containing(self.address()))?
+    }
+
     /// The cell's place in its heap, in 32 bits. Values below 1024 never occur.
     #[inline(always)]
     pub fn compress(self) -> u32 {

@@ -84,6 +84,30 @@ impl Store {
         unsafe { store_in(self.0, self.as_ptr().add(index), value) };
     }
 
+    /// Puts `count` empty values before the `length` in use. Like `drop_front`, it takes constant time on average
+    /// in a large store, and the result replaces this store.
+    pub fn grow_front(self, vm: &Vm, count: usize, length: usize) -> Store {
+        let whole = self.0.whole().map(Store);
+        if let Some(whole) = whole.filter(|whole| whole.0.address() + 8 * count < self.0.address()) {
+            let (offset, header) =
+                (self.0.address() - whole.0.address(), Store::header((self.capacity() + count) as u32));
+            // SAFETY: the words before a suffix are unused, and its old header is emptied with them.
+            let grown = Store(unsafe { whole.0.suffix(offset - 8 * count, header) }.expect("the cell is large"));
+            grown.edit(0..count, |values| values.fill(Value::EMPTY));
+            return grown;
+        }
+        let is_large = 8 * length > tierup_heap::MAX_SMALL_SIZE;
+        let spare = if is_large { length / 2 } else { 0 };
+        let is_roomy = !is_large && count + length <= self.capacity();
+        let store = if is_roomy { self } else { Store::new(vm, spare + count + length + length / 2) };
+        // SAFETY: both stores have these values, and `copy_from` allows an overlap.
+        store.edit(0..spare + count + length, |values| unsafe {
+            values.as_mut_ptr().add(spare + count).copy_from(self.as_ptr(), length);
+            values[spare..spare + count].fill(Value::EMPTY);
+        });
+        store.drop_front(spare, spare + count + length)
+    }
+
     /// Removes the first `count` of the `length` values in use, in a time that does not grow with a large store. The
     /// result replaces this store.
     pub fn drop_front(self, count: usize, length: usize) -> Store {

@@ -1,7 +1,8 @@
-//! The methods that call a function for each element.
+//! The methods that call a function for each element. The fast path of each is one of the `hot_loops`.
 
-use tierup_vm::{Call, JsResult, Object, Value, Vm};
+use tierup_vm::{Call, JsResult, Object, Store, Value, Vm};
 
+use super::hot_loops::Loop;
 use super::like;
 
 struct Walk {
@@ -12,9 +13,31 @@ struct Walk {
 }
 
 impl Walk {
-    fn start(vm: &mut Vm, call: &Call<'_>) -> JsResult<Walk> {
+    #[inline(always)]
+    fn start(vm: &mut Vm, call: &Call<'_>, this: Value) -> JsResult<Walk> {
         let (object, length) = like::this_and_length(vm, call)?;
-        Ok(Walk { object, length, callback: call.function_arg(vm, 0)?, this: call.arg(1) })
+        Ok(Walk { object, length, callback: call.function_arg(vm, 0)?, this })
+    }
+
+    #[inline(always)]
+    fn hot(&self, vm: &mut Vm, which: Loop) -> JsResult<Option<Value>> {
+        if self.this.is_undefined() {
+            which.for_callback(vm, self.object, self.length, self.callback)
+        } else {
+            Ok(None)
+        }
+    }
+
+    #[inline(always)]
+    fn run(&self, vm: &mut Vm, hot: Value, extra: impl Into<Value>) -> JsResult<Value> {
+        vm.call(hot, Value::UNDEFINED, &[self.object.into(), self.length.into(), self.callback, extra.into()])
+    }
+
+    /// An array as long as this one, with no holes.
+    fn scratch(&self, vm: &mut Vm) -> Object {
+        let store = Store::new(vm, self.length as usize);
+        store.edit(0..self.length as usize, |values| values.fill(Value::UNDEFINED));
+        Object::array_from_store(vm, store, self.length as usize)
     }
 
     fn indices(&self, backwards: bool) -> impl Iterator<Item = u64> + use<> {
@@ -38,23 +61,45 @@ impl Walk {
 }
 
 pub(super) fn for_each(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    Walk::start(vm, call)?.until(vm, |_, _, _, _| Ok(false))?;
+    let walk = Walk::start(vm, call, call.arg(1))?;
+    if let Some(hot) = walk.hot(vm, Loop::ForEach)? {
+        return walk.run(vm, hot, Value::UNDEFINED);
+    }
+
+    walk.until(vm, |_, _, _, _| Ok(false))?;
     Ok(Value::UNDEFINED)
 }
 
 pub(super) fn any_gives(vm: &mut Vm, call: &Call<'_>, wanted: bool) -> JsResult<bool> {
-    Walk::start(vm, call)?.until(vm, |_, _, _, result| Ok(result.to_boolean() == wanted))
+    let walk = Walk::start(vm, call, call.arg(1))?;
+    if let Some(hot) = walk.hot(vm, Loop::AnyGives)? {
+        return Ok(walk.run(vm, hot, wanted)? == Value::TRUE);
+    }
+
+    walk.until(vm, |_, _, _, result| Ok(result.to_boolean() == wanted))
 }
 
 pub(super) fn map(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let walk = Walk::start(vm, call)?;
+    let walk = Walk::start(vm, call, call.arg(1))?;
+    if let Some(hot) = walk.hot(vm, Loop::Map)?.filter(|_| like::has_default_species(vm, walk.object)) {
+        let mapped = walk.scratch(vm);
+        return walk.run(vm, hot, mapped).map(|_| mapped.into());
+    }
+
     let mapped = like::species_create(vm, walk.object, walk.length)?;
     walk.until(vm, |vm, index, _, result| like::define(vm, mapped, index, result).map(|()| false))?;
     Ok(mapped.into())
 }
 
 pub(super) fn filter(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let walk = Walk::start(vm, call)?;
+    let walk = Walk::start(vm, call, call.arg(1))?;
+    if let Some(hot) = walk.hot(vm, Loop::Filter)?.filter(|_| like::has_default_species(vm, walk.object)) {
+        let kept = walk.scratch(vm);
+        let count = walk.run(vm, hot, kept)?.to_uint32(vm)?;
+        kept.resize_array(vm, count);
+        return Ok(kept.into());
+    }
+
     let (kept, mut count) = (like::species_create(vm, walk.object, 0)?, 0);
     walk.until(vm, |vm, _, value, result| {
         if result.to_boolean() {
@@ -68,7 +113,12 @@ pub(super) fn filter(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 /// The index and the element that the callback accepts.
 pub(super) fn find(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<(Value, Value)> {
-    let walk = Walk::start(vm, call)?;
+    let walk = Walk::start(vm, call, call.arg(1))?;
+    if !backwards && let Some(hot) = walk.hot(vm, Loop::Find)? {
+        let found = Object::new_array(vm, &[Value::UNDEFINED]);
+        return Ok((walk.run(vm, hot, found)?, found.elements().get(0)));
+    }
+
     for index in walk.indices(backwards) {
         let value = like::get(vm, walk.object, index)?;
         if vm.call(walk.callback, walk.this, &[value, index.into(), walk.object.into()])?.to_boolean() {
@@ -79,12 +129,17 @@ pub(super) fn find(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<(V
 }
 
 pub(super) fn reduce(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<Value> {
-    let walk = Walk::start(vm, call)?;
+    let walk = Walk::start(vm, call, Value::UNDEFINED)?;
     let mut total = call.args.get(1).copied();
+    if let Some(initial) = total.filter(|_| !backwards)
+        && let Some(hot) = walk.hot(vm, Loop::Reduce)?
+    {
+        return walk.run(vm, hot, initial);
+    }
+
     for index in walk.indices(backwards) {
         if let Some(value) = like::element(vm, walk.object, index)? {
-            let combine =
-                |total| vm.call(walk.callback, Value::UNDEFINED, &[total, value, index.into(), walk.object.into()]);
+            let combine = |total| vm.call(walk.callback, walk.this, &[total, value, index.into(), walk.object.into()]);
             total = Some(total.map_or(Ok(value), combine)?);
         }
     }

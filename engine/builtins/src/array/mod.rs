@@ -8,6 +8,7 @@
 mod callbacks;
 mod construct;
 mod copy;
+mod hot_loops;
 pub mod iterator;
 mod join;
 mod like;

@@ -42,8 +42,11 @@ fn replace(vm: &mut Vm, object: Object, length: u64, range: Range<u64>, items: &
 fn replace_dense(vm: &Vm, array: Object, range: Range<usize>, items: &[Value]) {
     let length = array.array_length() as usize;
     let new_length = length - range.len() + items.len();
-    if range.start == 0 && new_length < length {
-        let store = array.elements().drop_front(length - new_length, length);
+    if range.start == 0 && range.end < length && new_length != length {
+        let store = match new_length.checked_sub(length) {
+            Some(added) => array.elements().grow_front(vm, added, length),
+            None => array.elements().drop_front(length - new_length, length),
+        };
         store.edit(0..items.len(), |values| values.copy_from_slice(items));
         array.set_elements(store);
         return array.store_array_length(new_length as u32);
@@ -84,6 +87,13 @@ pub(super) fn pop(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 pub(super) fn shift(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (object, length) = like::this_and_length(vm, call)?;
+    if let Some(store) = like::writable(vm, object, length).filter(|_| length > 0) {
+        let first = store.get(0);
+        object.set_elements(store.drop_front(1, length as usize));
+        object.store_array_length(length as u32 - 1);
+        return Ok(like::or_undefined(first));
+    }
+
     remove_one(vm, object, length, 0)
 }
 

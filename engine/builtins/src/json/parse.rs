@@ -366,7 +366,9 @@ impl<'a, U: Unit, const RECORDS: bool> Parser<'a, U, RECORDS> {
 fn shape_for(vm: &Vm, keys: &[Value]) -> Option<Shape> {
     let capacity = Some(keys.len()).filter(|&count| count <= MAX_SHAPED_MEMBERS)? as u8;
     let prototype = vm.realm().object_shape().prototype;
-    let root = Shape::root(vm, Kind::Object, prototype, capacity.max(Object::DEFAULT_CAPACITY));
+    // These are the roots of object literals, so that code sees one shape for both.
+    let root =
+        Shape::root(vm, Kind::Object, prototype, if capacity == 0 { Object::DEFAULT_CAPACITY } else { capacity });
     keys.iter().map(|&key| PropertyKey::from_raw(key)).try_fold(root, |shape, key| {
         (key.as_index().is_none() && shape.find(key).is_none()).then(|| shape.child_for(vm, key, Attributes::PLAIN))?
     })

@@ -116,9 +116,18 @@ pub(super) fn entries(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 pub(super) fn assign(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let target = call.arg(0).to_object(vm)?.into();
+    let object = call.arg(0).to_object(vm)?;
+    let target = object.into();
     for source in call.rest(1).iter().filter(|source| !source.is_nullish()) {
         let source = source.to_object(vm)?;
+        // Assigning is just adding, where the only prototype has none of the keys.
+        let prototype = object.prototype();
+        if prototype.is_none_or(|prototype| prototype.prototype().is_none() && !prototype.kind().is_exotic())
+            && object
+                .try_add_all(vm, source, |key| prototype.is_none_or(|prototype| prototype.shape().find(key).is_none()))
+        {
+            continue;
+        }
         for_each_enumerable(vm, source, Keys::All, |vm, key, value| ops::set_property(vm, target, key, value, true))?;
     }
     Ok(target)

@@ -48,6 +48,8 @@ pub struct Code {
     pub info: Rc<FunctionInfo>,
     linked: OnceCell<Box<Linked>>,
     single_closure: OnceCell<Watchpoint>,
+    /// What built-ins keep about this code as a callback. Change it through `Gc::edit`.
+    pub as_callback: Cell<crate::Value>,
     /// After changing what this refers to, call `write_barrier` on the code's cell.
     pub tier_state: OnceCell<Box<dyn TierState>>,
 }
@@ -56,6 +58,7 @@ impl Trace for Code {
     fn trace(&self, tracer: &mut Tracer) {
         self.closure_shape.trace(tracer);
         self.realm.trace(tracer);
+        self.as_callback.trace(tracer);
         self.linked.get().inspect(|linked| linked.trace(tracer));
         self.tier_state.get().inspect(|state| state.trace(tracer));
     }
@@ -92,6 +95,7 @@ impl Code {
             info,
             linked: OnceCell::new(),
             single_closure: OnceCell::new(),
+            as_callback: Cell::new(crate::Value::int32(0)),
             tier_state: OnceCell::new(),
         };
         Gc::new(&vm.heap, code)

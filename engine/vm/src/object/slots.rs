@@ -166,6 +166,33 @@ impl Object {
         self.notify(key, "a property was added to a prototype");
     }
 
+    /// Adds all of `source`'s properties at once, if they are plain and another object has already gone from this
+    /// shape through the same keys. `admits` may refuse a key. Says whether it did.
+    #[inline]
+    pub fn try_add_all(self, vm: &Vm, source: Object, admits: impl Fn(PropertyKey) -> bool) -> bool {
+        let (from, first) = (source.shape(), self.shape().slot_count());
+        let is_plain = |object: Object| object.kind() == crate::Kind::Object && object.flags().is_empty();
+        if !is_plain(self)
+            || source.kind() != crate::Kind::Object
+            || source.elements().capacity() > 0
+            || from.is_dictionary
+        {
+            return false;
+        }
+        let extended = (0..from.slot_count()).try_fold(self.shape(), |shape, slot| {
+            let (key, attributes) = from.table.entry(slot);
+            let is_copied =
+                attributes - Attributes::HIDDEN == Attributes::ENUMERABLE && key.as_string().is_some() && admits(key);
+            shape.existing_child(key, Attributes::PLAIN).filter(|_| is_copied)
+        });
+        let Some(shape) = extended.filter(|_| from.slot_count() > 0) else { return extended.is_some() };
+        self.reserve_slot(vm, shape.slot_count() - 1);
+        self.set_shape(shape);
+        (0..from.slot_count())
+            .for_each(|slot| self.store(shape.location(first + slot), source.load(from.location(slot))));
+        true
+    }
+
     /// Makes sure that there is a place for a slot.
     #[inline]
     pub fn reserve_slot(self, vm: &Vm, slot: usize) {

@@ -13,6 +13,9 @@ pub fn copy_properties(vm: &mut Vm, target: Object, source: Value, excluded: &[V
         return Ok(());
     }
     let source = source.to_object(vm)?;
+    if excluded.is_empty() && target.try_add_all(vm, source, |_| true) {
+        return Ok(());
+    }
     let mut skipped = List::new();
     for key in excluded {
         let key = key.to_property_key(vm)?;
