@@ -43,6 +43,7 @@ impl Engine {
     pub fn new(options: Options) -> Result<Engine, Error> {
         let backend = Backend::new(options.settings.clone());
         let mut vm = Vm::start(backend, &host::LIBRARY).map_err(Error::Start)?;
+        tierup_tiers::install(&mut vm);
         let timeout = options.timeout;
         Context::of(&mut vm).enter(|vm| host::start(vm, options))?;
         let watchdog = timeout.map(|limit| Context::of(&mut vm).interrupter().after(limit));

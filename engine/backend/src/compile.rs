@@ -18,6 +18,9 @@ use crate::{Backend, Code, CodeMetadata, Event, FunctionLabel, Target, Tier};
 pub enum CompileError {
     #[error("the function is too large to compile")]
     TooLarge,
+    /// The client no longer wants the result. This is not an event.
+    #[error("the compile was cancelled")]
+    Cancelled,
     #[error("cannot compile this: {0}")]
     Unsupported(String),
     #[error("the compiler failed: {0}")]
@@ -73,7 +76,7 @@ impl Backend {
             Ok((self.generate(job, function)?, extra))
         });
         let outcome = catch_unwind(work).unwrap_or_else(|panic| Err(CompileError::Internal(panic_message(&*panic))));
-        if let Some(tier) = job.tier {
+        if let Some(tier) = job.tier.filter(|_| !matches!(outcome, Err(CompileError::Cancelled))) {
             let (function, duration) = (job.function.clone(), start.elapsed());
             self.events().record(match &outcome {
                 Ok((compiled, _)) => Event::Compiled { function, tier, duration, code_bytes: compiled.bytes.len() },

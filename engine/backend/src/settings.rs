@@ -112,6 +112,8 @@ settings! {
     "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 2000, "Calls and loop turns before the optimizer";
     "js.array-loop-threshold" js_array_loop_threshold: u32 = 30_000, "Elements given to a callback before it gets its own loop";
+    "js.max-baseline-size" js_max_baseline_size: usize = 40_000, "The most instructions in a function that is compiled";
+    "js.max-optimized-size" js_max_optimized_size: usize = 12_000, "The most instructions in a function that is optimized";
 
     "regexp.compile-threshold" regexp_compile_threshold: u32 = 30_000, "Units searched before a pattern is compiled";
 
@@ -121,6 +123,20 @@ settings! {
     "wasm.interruptible" wasm_interruptible: bool = false, "Poll in WebAssembly loops, so that a time limit can end them";
 
     "optimizer.inlining" optimizer_inlining: bool = true, "Inline calls";
+    "optimizer.inlining-size" optimizer_inlining_size: usize = 240, "The most instructions in a function inlined in a loop";
+    "optimizer.inlining-budget" optimizer_inlining_budget: usize = 600, "The most instructions inlined into one function";
+    "optimizer.intrinsics" optimizer_intrinsics: bool = true, "Turn calls of common built-ins into IR";
+    "optimizer.constants" optimizer_constants: bool = true, "Fold globals, captured variables and namespaces that never change";
+    "optimizer.redundancy" optimizer_redundancy: bool = true, "Remove repeated checks, loads and computations";
+    "optimizer.jump-threading" optimizer_jump_threading: bool = true, "Branch at once on a boolean that is only merged and tested";
+    "optimizer.escape-analysis" optimizer_escape_analysis: bool = true, "Remove allocations that nothing else can see";
+    "optimizer.unboxing" optimizer_unboxing: bool = true, "Keep numbers unboxed across loops and merges";
+    "optimizer.hoisting" optimizer_hoisting: bool = true, "Move checks and loads out of loops";
+    "optimizer.truncation" optimizer_truncation: bool = true, "Drop overflow checks where only 32 bits are used";
+    "optimizer.ranges" optimizer_ranges: bool = true, "Drop bounds and overflow checks that ranges decide";
+    "optimizer.hole-checks" optimizer_hole_checks: bool = true, "Let a check for a number stand for a check for a hole";
+    "optimizer.initialization" optimizer_initialization: bool = true, "Fold a constructor's stores into its allocation";
+    "optimizer.cranelift" optimizer_cranelift: bool = true, "Run Cranelift's own optimizations afterwards";
 }
 
 impl Settings {

@@ -1,1 +1,86 @@
 //! The speculative JavaScript optimizer.
+//!
+//! [`prepare`] runs on the program's thread. It turns bytecode and feedback into a graph, inlining as it goes, and is
+//! the only part that reads the heap. The [`Plan`] that it gives can go to any thread, where the passes improve the
+//! graph and lowering turns it into CLIF. A guard that fails calls the owner's helper with a row of the [`ExitTable`].
+
+#![forbid(unsafe_code)]
+
+mod build;
+pub mod deopt;
+mod history;
+mod ir;
+mod lower;
+mod passes;
+mod reason;
+mod reduce;
+
+use std::rc::Rc;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use tierup_backend::{Backend, CompileError, Helper, clif};
+use tierup_bytecode::BytecodeOffset;
+use tierup_codegen::Machine;
+use tierup_vm::{Code, Function, Gc, List, OptimizedSite, Vm, Watchpoint};
+
+pub use deopt::ExitTable;
+pub use history::{History, Stamp};
+pub use ir::{Field, InlineId, Placement, Rep, Site};
+pub use reason::Reason;
+
+/// What to compile.
+pub struct Request<'a> {
+    /// It has been linked.
+    pub function: Function,
+    /// The `Loop` to start at, if not the function's start. Such code has the signature of an `Entry`, but takes the
+    /// address of the frame's registers for the callee, and that of its arguments for `this`.
+    pub loop_entry: Option<BytecodeOffset>,
+    /// What has gone wrong before, in this function and in any that it may inline.
+    pub history: &'a dyn Fn(Gc<Code>) -> Option<Rc<History>>,
+    /// Whether code that has never run may be left out.
+    pub trusts_coverage: bool,
+}
+
+/// What compiled code refers to. Its owner keeps this, traced, for as long as the code may run.
+pub struct Anchors {
+    /// Fires when an assumption ends. The code must not be entered after that.
+    pub validity: Watchpoint,
+    pub functions: PrimaryMap<InlineId, Gc<Code>>,
+    cells: List,
+    #[expect(clippy::vec_box, reason = "the code holds the address of each")]
+    sites: Vec<Box<OptimizedSite>>,
+}
+tierup_vm::trace_fields!(Anchors { cells });
+
+/// A function on its way to CLIF.
+pub struct Plan {
+    graph: ir::Graph,
+    backend: Backend,
+    machine: Machine,
+    /// The address of the `OptimizedSite` of each place that calls out.
+    sites: FxHashMap<Site, usize>,
+    boldest: Placement,
+    is_loop_entry: bool,
+    /// The function's arguments stay on the VM stack while it runs.
+    keeps_arguments: bool,
+}
+
+/// May allocate, and make objects watchable, but runs none of the program.
+pub fn prepare(vm: &mut Vm, request: &Request<'_>) -> (Plan, Anchors) {
+    build::build(vm, request)
+}
+
+impl Plan {
+    /// The optimized IR as text.
+    pub fn print(mut self) -> Result<String, CompileError> {
+        passes::optimize(&mut self.graph, self.backend.settings(), self.boldest)?;
+        Ok(self.graph.to_string())
+    }
+
+    /// Optimizes and lowers. An exit returns what `deoptimize(vm, context, exit's number, saved values)` does.
+    pub fn finish(mut self, deoptimize: Helper, context: usize) -> Result<(clif::Function, ExitTable), CompileError> {
+        passes::optimize(&mut self.graph, self.backend.settings(), self.boldest)?;
+        Ok(lower::lower(&self, deoptimize, context))
+    }
+}

@@ -79,6 +79,11 @@ impl Value {
         Value(bits)
     }
 
+    /// The value with these bits, unless it is a cell.
+    pub fn immediate(bits: u64) -> Option<Value> {
+        Some(Value(bits)).filter(|value| value.as_cell().is_none())
+    }
+
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self == Value::EMPTY

@@ -50,6 +50,9 @@ pub struct Vm {
     /// Holds while `Array.prototype` and `Object.prototype` have no elements and their first prototypes, so that a
     /// hole in an ordinary array reads as `undefined` and can be filled without a lookup.
     pub no_indexed_prototypes: Watchpoint,
+    /// See `TypedArray::watch`.
+    pub(crate) views_are_unchanged: Watchpoint,
+    pub(crate) view_changes: u64,
     pub library: &'static Library,
     pub backend: Backend,
     pub(crate) compilers: Option<Rc<dyn Compilers>>,
@@ -111,6 +114,8 @@ impl Vm {
             is_out_of_memory: false,
             limit: backend.limit().into(),
             no_indexed_prototypes: Watchpoint::new(),
+            views_are_unchanged: Watchpoint::new(),
+            view_changes: 0,
             library,
             backend,
             compilers: None,

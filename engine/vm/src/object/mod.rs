@@ -56,6 +56,8 @@ bitflags::bitflags! {
         const PRIMORDIAL = 32;
         /// An array whose length is not writable.
         const FIXED_LENGTH = 64;
+        /// A typed array whose data pointer and length compiled code has as constants.
+        const WATCHED_VIEW = 128;
     }
 }
 

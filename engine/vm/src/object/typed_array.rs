@@ -1,7 +1,13 @@
 //! Typed arrays: their layout, element access, and internal methods.
 
 use crate::ops::string_to_number;
-use crate::{Attributes, Chars, Descriptor, Exotic, JsResult, List, Object, Property, PropertyKey, Value, Vm};
+use crate::{
+    Attributes, Chars, Descriptor, Exotic, JsResult, List, Object, ObjectFlags, Property, PropertyKey, Value, Vm,
+    Watchpoint,
+};
+
+/// After this many changes to watched views, compiled code reads every view instead.
+const MAX_VIEW_CHANGES: u64 = 24;
 
 /// An object of one of the typed array kinds.
 ///
@@ -42,8 +48,20 @@ impl TypedArray {
     /// # Safety
     /// `data` points at `length` elements, which stay there while this view is alive or until the next call.
     pub unsafe fn set_view(self, data: *mut u8, length: usize) {
+        if self.0.flags().contains(ObjectFlags::WATCHED_VIEW) {
+            self.0.0.set_flags((self.0.flags() - ObjectFlags::WATCHED_VIEW).bits());
+            let vm = Vm::of(self.0.0);
+            vm.view_changes += 1;
+            std::mem::take(&mut vm.views_are_unchanged).fire("a typed array's buffer was detached or resized");
+        }
         // SAFETY: a view has these fields.
         unsafe { self.0.word(Self::DATA_OFFSET).cast::<[usize; 2]>().write([data as usize, length]) }
+    }
+
+    /// A watchpoint that holds while the data pointer and the length stay as they are, unless they change too often.
+    pub fn watch(self, vm: &Vm) -> Option<Watchpoint> {
+        self.0.add_flags(ObjectFlags::WATCHED_VIEW);
+        (vm.view_changes < MAX_VIEW_CHANGES).then(|| vm.views_are_unchanged.clone())
     }
 
     /// An element that is in bounds and a number.

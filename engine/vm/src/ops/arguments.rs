@@ -26,13 +26,17 @@ pub(crate) fn forbid_callee(vm: &mut Vm, arguments: Object) {
     arguments.put(vm, key!(vm, "callee"), forbidden, Attributes::ACCESSOR);
 }
 
+/// An arguments object's shape, its `callee` unless that is the function, and its iterator.
+#[inline]
+pub fn arguments_parts(vm: &mut Vm, is_strict: bool) -> (Shape, Option<Value>, Object) {
+    let shape = vm.per_realm_shape(if is_strict { &STRICT_SHAPE } else { &SLOPPY_SHAPE });
+    (shape, is_strict.then(|| vm.per_realm(&FORBIDDEN_CALLEE)), vm.intrinsic(vm.library.array_values))
+}
+
 /// `NewArguments`. Its `length` is in slot 0 and its values are dense elements.
 pub fn new_arguments(vm: &mut Vm, callee: Function, args: &[Value]) -> Object {
-    let (shape, callee) = match callee.code().flags.intersects(FunctionFlags::STRICT) {
-        true => (vm.per_realm_shape(&STRICT_SHAPE), vm.per_realm(&FORBIDDEN_CALLEE)),
-        false => (vm.per_realm_shape(&SLOPPY_SHAPE), callee.into()),
-    };
-    let iterator = vm.intrinsic(vm.library.array_values);
+    let (shape, forbidden, iterator) = arguments_parts(vm, callee.code().flags.intersects(FunctionFlags::STRICT));
+    let callee = forbidden.unwrap_or(callee.into());
     let elements = Store::with_values(vm, args, 0);
     let object = Object::with_values(vm, shape, &[args.len().into(), callee, iterator.into()]);
     object.set_elements(elements);

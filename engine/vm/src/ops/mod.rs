@@ -13,7 +13,7 @@ mod property;
 mod require;
 
 pub(crate) use arguments::forbid_callee;
-pub use arguments::new_arguments;
+pub use arguments::{arguments_parts, new_arguments};
 pub use arithmetic::{add, binary, bit_not, int32_binary, negate, number_binary, step};
 pub(crate) use call::call_prepared;
 pub use call::{call_any, construct_any, create_this};

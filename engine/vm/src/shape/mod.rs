@@ -154,7 +154,18 @@ impl ShapeData {
     }
 }
 
+impl Object {
+    /// The shape, for code that relies on its id: a dictionary then gets a new one when its prototype changes.
+    pub fn pinned_shape(self) -> Shape {
+        self.shape().cached.set(true);
+        self.shape()
+    }
+}
+
 impl Shape {
+    /// Where a shape's cell holds the prototype, or 0.
+    pub const PROTOTYPE_OFFSET: usize = Gc::<ShapeData>::PAYLOAD_OFFSET + std::mem::offset_of!(ShapeData, prototype);
+
     pub(crate) fn new(vm: &Vm, data: ShapeData) -> Shape {
         Shape(Gc::new(&vm.heap, data))
     }

@@ -18,6 +18,7 @@
 //! the VM asks [`Compilers`], which refills it.
 
 mod abi;
+mod stack;
 
 use std::rc::Rc;
 

@@ -1,0 +1,362 @@
+//! Named properties: the recipes of inline caches, as shape tests and loads.
+
+use tierup_codegen::Helpers;
+use tierup_vm::cache::{Action, CacheEntry, PropertyCache};
+use tierup_vm::{Attributes, Kind, Object, PropertyKey, Shape, ShapeId, Store, Value};
+
+use super::Builder;
+use super::calls::CallSite;
+use super::elements::Write;
+use crate::Reason;
+use crate::ir::{Callee, Condition, Effect, Field, Location, Node, Op, Rep, ShapeSet, Type};
+
+/// The shapes that share one recipe.
+struct Case {
+    shapes: ShapeSet,
+    ty: Type,
+    entry: CacheEntry,
+}
+
+/// How to access a property.
+struct Cases {
+    cases: Vec<Case>,
+    /// Whether other receivers are expected too, and get the generic operation instead of an exit.
+    is_open: bool,
+}
+
+impl Builder<'_> {
+    pub(super) fn property_field(&mut self, key: PropertyKey, offset: u32) -> Field {
+        self.constant(key.raw());
+        let count = self.names.len() as u32;
+        Field::tagged(Location::Property(*self.names.entry(key).or_insert(count)), offset as usize, Type::VALUE)
+    }
+
+    /// A shape's id, with the shape kept alive so that the id is not given to another.
+    pub(super) fn shape_id(&mut self, shape: Shape) -> u32 {
+        if self.shapes.insert(shape.id().0, shape).is_none() {
+            self.anchors.cells.push(self.vm, shape);
+        }
+        shape.id().0
+    }
+
+    pub(super) fn require_shape(&mut self, value: Node, shape: Shape) {
+        self.require(value, Type::CELL, Reason::NotObject);
+        let shapes = ShapeSet::one(self.shape_id(shape));
+        let matches = self.ir.emit(Op::HasShape(shapes, Type::of_kind(shape.kind)), &[value]);
+        self.guard(matches, true, Reason::WrongShape);
+    }
+
+    /// The value of a data property, if a watchpoint can keep it constant. The object becomes a dictionary.
+    pub(super) fn watched_property(&mut self, object: Object, key: PropertyKey) -> Option<Value> {
+        let lookup = object.watch(self.vm, key).filter(|_| self.vm.backend.settings().optimizer_constants)?;
+        let value = match lookup.found {
+            Some((_, _, attributes)) if attributes.intersects(Attributes::VARIABLE | Attributes::ACCESSOR) => {
+                return None;
+            }
+            Some((holder, slot, _)) => holder.slot(slot).non_empty()?,
+            None => Value::UNDEFINED,
+        };
+        self.constant(object);
+        self.assume(&lookup.watchpoint);
+        Some(value)
+    }
+
+    /// The same for an object that the program names, if it looks like a namespace or a class.
+    fn constant_property(&mut self, object: Object, key: PropertyKey) -> Option<Value> {
+        // The fields of other kinds, such as an array's length, change behind the back of any watchpoint.
+        if !matches!(object.kind(), Kind::Object | Kind::Function | Kind::NativeFunction) {
+            return None;
+        }
+        let is_namespace = |value: Value| {
+            value.is_callable() || value.as_kind(Kind::Object).is_some_and(|inner| inner.shape().is_dictionary)
+        };
+        let own = object.named_property(self.vm, key).map(|property| property.value);
+        let is_worth_watching = own.is_some_and(|own| object.kind().is_callable() || is_namespace(own));
+        (object.shape().is_dictionary || is_worth_watching).then(|| self.watched_property(object, key))?
+    }
+
+    /// Objects like those that `value` is known to be, from which recipes can be made without any feedback.
+    fn exemplars(&mut self, value: Node) -> Option<Vec<Value>> {
+        if let Some(constant) = self.known(value).filter(|_| !self.has_failed(Reason::WrongShape)) {
+            return Some(vec![constant]);
+        }
+        if self.ir.is(value, Type::STRING) {
+            return Some(vec![self.vm.key_for("length").raw()]);
+        }
+        let exemplar = |id: u32| {
+            let shape = *self.shapes.get(&id)?;
+            let is_plain = !shape.is_dictionary && matches!(shape.kind, Kind::Object | Kind::Array | Kind::Arguments);
+            let object = is_plain.then(|| Object::from_shape(self.vm, shape))?;
+            if let Some(last) = shape.slot_count().checked_sub(1) {
+                object.reserve_slot(self.vm, last);
+            }
+            self.scratch.push(self.vm, object);
+            Some(object.into())
+        };
+        self.ir.facts.shapes_of(value)?.iter().map(exemplar).collect()
+    }
+
+    fn cases(
+        &mut self,
+        cache: &PropertyCache,
+        object: Node,
+        recipe: impl Fn(&mut tierup_vm::Vm, Value) -> Option<CacheEntry>,
+    ) -> Option<Cases> {
+        if !cache.has_run() {
+            self.unreached()?;
+        }
+        let exact = self.exemplars(object).and_then(|all| all.into_iter().map(|one| recipe(self.vm, one)).collect());
+        let mut is_open = self.keeps_failing(Reason::WrongShape) || self.has_failed(Reason::NotObject);
+        let entries: Vec<CacheEntry> = exact.unwrap_or_else(|| {
+            is_open |= cache.is_megamorphic || cache.saw_uncacheable;
+            cache.entries().filter(|_| !cache.is_megamorphic).cloned().collect()
+        });
+        let mut cases = Vec::<Case>::new();
+        for entry in entries {
+            if !entry.holds() {
+                is_open = true;
+                continue;
+            }
+            self.constant(entry.value);
+            let shape = entry.receiver_shape(self.vm);
+            let shapes = ShapeSet::one(shape.map_or(ShapeId::STRING.0, |shape| self.shape_id(shape)));
+            let ty = shape.map_or(Type::STRING, |shape| Type::of_kind(shape.kind));
+            if let Some(guard) = &entry.guard {
+                self.assume(guard);
+            }
+            let recipe = |entry: &CacheEntry, ty: Type| (entry.action, entry.offset, entry.value, ty == Type::ARRAY);
+            let same = cases.iter_mut().find(|case| recipe(&case.entry, case.ty) == recipe(&entry, ty));
+            match same.and_then(|case| Some((case.shapes.union(shapes)?, case))) {
+                Some((union, case)) => (case.shapes, case.ty) = (union, case.ty | ty),
+                None => cases.push(Case { shapes, ty, entry }),
+            }
+        }
+        Some(Cases { is_open: is_open || cases.is_empty(), cases })
+    }
+
+    /// Tests the receiver's shape, and builds `hit` for each case and `miss`, if it is needed, for the rest.
+    fn dispatch(
+        &mut self,
+        Cases { cases, is_open }: Cases,
+        object: Node,
+        hit: impl Fn(&mut Self, &Case) -> Option<Node>,
+        miss: impl FnOnce(&mut Self) -> Node,
+    ) -> Option<Node> {
+        let matches = |this: &mut Self, case: &Case| match case.ty {
+            Type::STRING => this.test(object, Type::STRING),
+            ty => this.ir.emit(Op::HasShape(case.shapes, ty), &[object]),
+        };
+        self.choose(|this, join| {
+            if let Some((last, others)) = cases.split_last().filter(|_| !is_open) {
+                this.require(object, Type::CELL, Reason::NotObject);
+                for case in others {
+                    let matches = matches(this, case);
+                    this.case(join, matches, true, |this| hit(this, case))?;
+                }
+                let matches = matches(this, last);
+                this.guard(matches, true, Reason::WrongShape);
+                return hit(this, last);
+            }
+            if !cases.is_empty() {
+                this.choose(|this, misses| {
+                    let is_cell = this.test(object, Type::CELL);
+                    this.case(misses, is_cell, false, |_| Some(object))?;
+                    for case in &cases {
+                        let matches = matches(this, case);
+                        this.case(join, matches, true, |this| hit(this, case))?;
+                    }
+                    Some(object)
+                })?;
+            }
+            Some(miss(this))
+        })
+    }
+
+    pub(super) fn get_property(&mut self, object: Node, receiver: Node) -> Option<Node> {
+        let cache = &*self.op().property_cache().expect("the instruction has a cache");
+        self.get_named(cache, object, receiver, |this| {
+            let cache = this.address_of(cache);
+            this.generic(&Helpers::get_property, Type::VALUE, &[cache, object, receiver])
+        })
+    }
+
+    pub(super) fn get_named(
+        &mut self,
+        cache: &PropertyCache,
+        object: Node,
+        receiver: Node,
+        miss: impl Fn(&mut Self) -> Node,
+    ) -> Option<Node> {
+        let key = cache.key;
+        if let Some(constant) = self.known(object).and_then(Value::as_object).filter(|_| !key.is_private())
+            && let Some(value) = self.constant_property(constant, key)
+        {
+            return Some(self.constant(value));
+        }
+        let recipe = |vm: &mut _, start| {
+            let is_own = |entry: &CacheEntry| matches!(entry.action, Action::Inline | Action::OutOfLine);
+            let suits = |entry: &CacheEntry| object == receiver || entry.action != Action::TypedArrayLength;
+            CacheEntry::for_get(vm, start, key).filter(|entry| suits(entry) && (is_own(entry) || !key.is_private()))
+        };
+        let cases = self.cases(cache, object, recipe)?;
+        let hit = |this: &mut Self, case: &Case| match case.entry.action {
+            Action::LazyInline | Action::OwnAccessor => this.get_checked(case, key, object, &miss),
+            Action::TypedArrayLength if this.has_failed(Reason::Overflow) => Some(miss(this)),
+            Action::Inline if case.ty == Type::ARRAY => {
+                let length = this.load(Field::ARRAY_LENGTH, object);
+                if !this.has_failed(Reason::NotInt32) {
+                    this.require(length, Type::INT32, Reason::NotInt32);
+                }
+                Some(length)
+            }
+            _ => this.get_by_recipe(&case.entry, key, object, receiver),
+        };
+        self.dispatch(cases, object, hit, &miss)
+    }
+
+    fn slot_holder(&mut self, object: Node, is_inline: bool) -> Node {
+        if is_inline { object } else { self.load(Field::SLOTS, object) }
+    }
+
+    fn get_by_recipe(&mut self, entry: &CacheEntry, key: PropertyKey, object: Node, receiver: Node) -> Option<Node> {
+        let (value, field) = (self.constant(entry.value), self.property_field(key, entry.offset));
+        let length = match entry.action {
+            Action::Constant => return Some(value),
+            Action::Call => {
+                return self.call(CallSite { callee: value, this: receiver, new_target: None, arguments: Vec::new() });
+            }
+            Action::StringLength => self.load(Field::STRING_LENGTH, object),
+            Action::TypedArrayLength => {
+                let length = self.view(object).1;
+                let is_clipped = self.compare_with(Condition::Equal, length, i32::MAX);
+                self.guard(is_clipped, false, Reason::Overflow);
+                length
+            }
+            action => {
+                let holder = if matches!(action, Action::Inline | Action::OutOfLine) { object } else { value };
+                // A prototype may be an array, whose length is a location of its own.
+                if self.ir.is(holder, Type::ARRAY) && action == Action::InheritedInline {
+                    return Some(self.load(Field::ARRAY_LENGTH, holder));
+                }
+                let base = self.slot_holder(holder, matches!(action, Action::Inline | Action::InheritedInline));
+                return Some(self.load(field, base));
+            }
+        };
+        Some(self.boxed(length))
+    }
+
+    /// The recipes that can still miss after the shape has matched.
+    fn get_checked(
+        &mut self,
+        case: &Case,
+        key: PropertyKey,
+        object: Node,
+        miss: &impl Fn(&mut Self) -> Node,
+    ) -> Option<Node> {
+        if case.entry.action == Action::OwnAccessor {
+            return Some(miss(self));
+        }
+        let field = Field { ty: Type::all(), ..self.property_field(key, case.entry.offset) };
+        let value = self.load(field, object);
+        let is_waiting = self.test(value, Type::EMPTY);
+        if !self.has_failed(Reason::Uninitialized) {
+            self.guard(is_waiting, false, Reason::Uninitialized);
+            return Some(value);
+        }
+        self.choose(|this, join| {
+            this.case(join, is_waiting, false, |_| Some(value))?;
+            Some(miss(this))
+        })
+    }
+
+    pub(super) fn set_property(&mut self, object: Node, value: Node, how: Write) -> Option<()> {
+        let cache = &*self.op().property_cache().expect("the instruction has a cache");
+        self.set_named(cache, object, value, how, |this| {
+            let cache = this.address_of(cache);
+            let Write::Assign { strict } = how else {
+                return this.generic(&Helpers::define_property, Type::UNDEFINED, &[cache, object, value]);
+            };
+            let strict = this.flag(strict);
+            this.generic(&Helpers::set_property, Type::UNDEFINED, &[cache, object, value, strict])
+        })
+    }
+
+    pub(super) fn set_named(
+        &mut self,
+        cache: &PropertyCache,
+        object: Node,
+        value: Node,
+        how: Write,
+        miss: impl Fn(&mut Self) -> Node,
+    ) -> Option<()> {
+        let key = cache.key;
+        let recipe = |vm: &mut _, target: Value| match how {
+            Write::Private { .. } => None,
+            _ => CacheEntry::for_set(vm, target.as_object()?, key, how == Write::Define),
+        };
+        let cases = self.cases(cache, object, recipe)?;
+        let hit = |this: &mut Self, Case { entry, .. }: &Case| {
+            let field = this.property_field(key, entry.offset);
+            match (entry.action, entry.next_shape()) {
+                (Action::Inline | Action::OutOfLine, _) => {
+                    let base = this.slot_holder(object, entry.action == Action::Inline);
+                    this.store(field, &[base, value]);
+                }
+                (Action::AddInline | Action::AddOutOfLine, Some(next)) => {
+                    let base =
+                        if entry.action == Action::AddInline { object } else { this.make_room(object, field, next) };
+                    this.store(field, &[base, value]);
+                    let next = this.shape_id(next);
+                    let next = this.ir.graph.int32(next as i32);
+                    this.store(Field::SHAPE, &[object, next]);
+                }
+                (Action::Call, _) => {
+                    let callee = this.constant(entry.value);
+                    this.call(CallSite { callee, this: object, new_target: None, arguments: vec![value] })?;
+                }
+                _ => drop(miss(this)),
+            }
+            Some(value)
+        };
+        let miss = |this: &mut Self| {
+            miss(this);
+            value
+        };
+        self.dispatch(cases, object, hit, miss).map(drop)
+    }
+
+    /// The object's store of slots, made or grown so that it has `field`.
+    fn make_room(&mut self, object: Node, field: Field, next: Shape) -> Node {
+        let position = (field.offset - Store::VALUES_OFFSET as i32) / 8;
+        if position == 0 {
+            let slots = self.new_store(&[], 3);
+            self.store(Field::SLOTS, &[object, slots]);
+            return slots;
+        }
+        let slots = self.load(Field::SLOTS, object);
+        let grown = self.choose(|this, join| {
+            let capacity = this.load(Field::CAPACITY, slots);
+            let is_full = this.compare_with(Condition::LessEqual, capacity, position);
+            this.case(join, is_full, false, |_| Some(slots))?;
+            let slot = this.ir.graph.word(next.slot_count() - 1);
+            let effect = Effect::Writes(Location::Slots);
+            this.invoke(
+                Callee { helper: &Helpers::reserve_slot, effect, rep: Rep::None, ty: Type::empty() },
+                &[object, slot],
+            );
+            Some(this.load(Field::SLOTS, object))
+        });
+        grown.expect("both cases have a result")
+    }
+
+    pub(super) fn get_prototype(&mut self, object: Node) -> Node {
+        match self.known(object).and_then(Value::as_object).filter(|_| !self.keeps_failing(Reason::WrongShape)) {
+            Some(constant) => {
+                let shape = constant.pinned_shape();
+                self.require_shape(object, shape);
+                self.constant(shape.prototype.map_or(Value::NULL, Value::from))
+            }
+            None => self.quiet(&Helpers::get_prototype, Type::OBJECT | Type::NULL, &[object]),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The IR as text, for `tierup dump ir` and for tests. It holds no addresses, so it is the same on every run.
+
+use std::fmt::{self, Display, Formatter};
+
+use rustc_hash::FxHashMap;
+use tierup_vm::Value;
+
+use super::{Block, Graph, Node, Op, Placement, Rep, Type};
+
+/// Numbers nodes, blocks, cells and shapes in order of appearance.
+#[derive(Default)]
+struct Names(FxHashMap<(char, u64), usize>, FxHashMap<char, usize>);
+
+impl Names {
+    fn of(&mut self, prefix: char, identity: u64) -> String {
+        let count = self.1.entry(prefix).or_default();
+        let number = self.0.entry((prefix, identity)).or_insert_with(|| std::mem::replace(count, *count + 1));
+        format!("{prefix}{number}")
+    }
+
+    fn block(&mut self, block: Block) -> String {
+        self.of('b', block.as_u32().into())
+    }
+
+    fn value(&mut self, graph: &Graph, node: Node) -> String {
+        let Some(bits) = graph.bits_of(node) else { return self.of('v', node.as_u32().into()) };
+        match (graph[node].rep, Value::immediate(bits).and_then(Value::as_number)) {
+            (Rep::Int32, _) => (bits as i32).to_string(),
+            (Rep::Float64, _) => format!("{:?}", f64::from_bits(bits)),
+            (Rep::Bool, _) => (bits != 0).to_string(),
+            (Rep::Tagged, Some(number)) => format!("<{number}>"),
+            (Rep::Tagged, _) if !graph[node].ty.intersects(Type::CELL) => format!("<{}>", graph[node].ty),
+            _ => self.of('@', bits),
+        }
+    }
+
+    fn operation(&mut self, graph: &Graph, op: Op) -> String {
+        match op {
+            Op::Parameter(index, _) => format!("Parameter[{index}]"),
+            Op::Int(op) => format!("Int{op:?}"),
+            Op::Checked { op, minus_zero } => format!("Checked{op:?}{}", if minus_zero { "[-0]" } else { "" }),
+            Op::Float(op) => format!("Float{op:?}"),
+            Op::Compare(condition) => format!("{condition:?}"),
+            Op::Is { wanted, .. } => format!("Is[{wanted}]"),
+            Op::IsInt32Valued { .. } => "IsInt32Valued".into(),
+            Op::ToBoolean { .. } => "ToBoolean".into(),
+            Op::HasShape(shapes, _) => {
+                let names: Vec<_> = shapes.iter().map(|shape| self.of('#', shape.into())).collect();
+                format!("HasShape[{}]", names.join(" "))
+            }
+            Op::Guard(holds) => if holds { "Guard" } else { "GuardNot" }.into(),
+            Op::Load(field) => format!("Load[{field}]"),
+            Op::Store(field) => format!("Store[{field}]"),
+            Op::Allocate(layout) => format!("Allocate[{}]", graph[layout].ty),
+            Op::EqualsString { .. } => "EqualsString".into(),
+            Op::Helper(callee) | Op::CallWithList(callee) => format!("Helper[{}]", callee.helper.name),
+            Op::Switch(_) => "Switch".into(),
+            op => format!("{op:?}"),
+        }
+    }
+}
+
+impl Display for Graph {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut names = Names::default();
+        self.order.iter().for_each(|&block| drop(names.block(block)));
+        for &block in &self.order {
+            writeln!(f, "{}:{}", names.block(block), if self[block].is_cold { " cold" } else { "" })?;
+            for &node in self[block].phis.iter().chain(&self[block].nodes) {
+                let data = &self[node];
+                f.write_str("  ")?;
+                if data.rep != Rep::None {
+                    write!(f, "{}: {:?} = ", names.value(self, node), data.rep)?;
+                }
+                f.write_str(&names.operation(self, data.op))?;
+                for (index, &input) in data.inputs.iter().enumerate() {
+                    let is_shape = match data.op {
+                        Op::Store(field) => index == 1 && field == super::Field::SHAPE,
+                        Op::Allocate(layout) => self[layout].fields[index] == super::Field::SHAPE,
+                        _ => false,
+                    };
+                    match self.bits_of(input).filter(|_| is_shape) {
+                        Some(shape) => write!(f, " {}", names.of('#', shape))?,
+                        None => write!(f, " {}", names.value(self, input))?,
+                    }
+                }
+                for &successor in self[block].successors.iter().filter(|_| data.op.is_terminator()) {
+                    write!(f, " {}", names.block(successor))?;
+                }
+                if let Some(exit) = data.exit.filter(|_| data.op != Op::Jump) {
+                    let moved = if exit.placement == Placement::Original { "" } else { " hoisted" };
+                    write!(f, "  ; {}{moved}", exit.reason.name())?;
+                    for state in self.frames(exit.state) {
+                        write!(f, " {}{:?}(", self[state].site.function, self[state].site.offset)?;
+                        let values: Vec<_> = self[state].values().map(|value| names.value(self, value)).collect();
+                        write!(f, "{})", values.join(" "))?;
+                    }
+                }
+                writeln!(f)?;
+            }
+        }
+        Ok(())
+    }
+}

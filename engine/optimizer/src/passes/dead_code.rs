@@ -1,0 +1,23 @@
+//! Removes nodes whose values nothing needs. Checked arithmetic goes too: its check protects only its own result.
+
+use cranelift_entity::EntitySet;
+
+use crate::ir::{Graph, Node, Op, State};
+
+pub fn run(graph: &mut Graph) {
+    let placed = graph.placed_nodes();
+    let mut pending: Vec<Node> = placed.iter().copied().filter(|&node| !graph[node].op.is_removable()).collect();
+    let (mut live, mut live_states) = (EntitySet::<Node>::new(), EntitySet::<State>::new());
+    while let Some(node) = pending.pop() {
+        if !live.insert(node) || graph[node].op == Op::Virtual {
+            continue;
+        }
+        pending.extend(&graph[node].inputs);
+        let frames = graph[node].exit.into_iter().flat_map(|exit| graph.frames(exit.state));
+        pending.extend(frames.take_while(|&state| live_states.insert(state)).flat_map(|state| graph[state].values()));
+    }
+    for node in placed.into_iter().filter(|&node| !live.contains(node)) {
+        graph[node].op = Op::Removed;
+    }
+    graph.sweep();
+}

@@ -1,0 +1,167 @@
+//! Sending functions to the compilers, and installing what comes back.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tierup_backend::{CompileError, Effort, Event, Finished, Job, Settings, Target, Tier, clif};
+use tierup_bytecode::BytecodeOffset;
+use tierup_codegen::baseline::Baseline;
+use tierup_optimizer::{Anchors, ExitTable, Plan, Request, Stamp};
+use tierup_vm::{Code, Function, Gc, Trace, Tracer, Vm};
+
+use crate::Tiers;
+use crate::deopt::Exits;
+use crate::state::{State, Version};
+
+/// After this many exits for reaching new code, a function is compiled whole.
+const MAX_SURPRISES: u32 = 4;
+
+/// A job whose result has not been installed. It keeps alive all that the job names.
+pub(crate) struct Pending {
+    function: Gc<Code>,
+    product: Product,
+    is_cancelled: Arc<AtomicBool>,
+}
+
+enum Product {
+    Baseline(Rc<Baseline>),
+    Optimized(Rc<Version>),
+}
+
+impl Product {
+    /// Its index in `State::is_compiling`.
+    fn lane(&self) -> usize {
+        match self {
+            Product::Baseline(_) => 0,
+            Product::Optimized(version) => 1 + usize::from(version.loop_entry.is_some()),
+        }
+    }
+}
+
+impl Trace for Pending {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.function.trace(tracer);
+        match &self.product {
+            Product::Baseline(baseline) => baseline.trace(tracer),
+            Product::Optimized(version) => version.trace(tracer),
+        }
+    }
+}
+
+pub(crate) fn target(settings: &Settings, tier: Tier) -> Target {
+    Target::new(if tier == Tier::Optimizing && settings.optimizer_cranelift { Effort::Full } else { Effort::Quick })
+}
+
+pub(crate) fn prepare(
+    vm: &mut Vm,
+    function: Function,
+    loop_entry: Option<BytecodeOffset>,
+    is_blind: bool,
+) -> (Plan, Anchors) {
+    let history = |code: Gc<Code>| State::existing(&code).map(|state| state.history.clone());
+    let surprises = State::existing(&function.code()).map_or(0, |state| state.surprises.get());
+    let trusts_coverage = !is_blind && surprises < MAX_SURPRISES;
+    tierup_optimizer::prepare(vm, &Request { function, loop_entry, history: &history, trusts_coverage })
+}
+
+impl Tiers {
+    pub(crate) fn request_baseline(&self, vm: &mut Vm, code: Gc<Code>, state: &State) {
+        if state.is_compiling.iter().all(|lane| !lane.get()) {
+            let (baseline, job) = Baseline::prepare(vm, code, state.baseline().as_deref());
+            self.submit(vm, code, Product::Baseline(baseline), move || Ok((job.build(), None)));
+        }
+    }
+
+    pub(crate) fn request_optimized(
+        &self,
+        vm: &mut Vm,
+        function: Function,
+        loop_entry: Option<BytecodeOffset>,
+        is_blind: bool,
+    ) {
+        let code = function.code();
+        if State::of(&code, || 0).is_compiling[1 + usize::from(loop_entry.is_some())].get() {
+            return;
+        }
+        // Baseline code that is still waiting would only delay this.
+        let pending = self.pending.borrow();
+        let overtaken = pending.values().filter(|job| job.function == code && job.product.lane() == 0);
+        overtaken.for_each(|job| job.is_cancelled.store(true, Ordering::Relaxed));
+        drop(pending);
+
+        let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
+        let (stamp, installed) = (Stamp::now(), OnceCell::new());
+        let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, installed });
+        let context = Rc::as_ptr(&version) as usize;
+        self.submit(vm, code, Product::Optimized(version), move || {
+            plan.finish(Exits::deoptimize, context).map(|(function, exits)| (function, Some(exits)))
+        });
+    }
+
+    fn submit(
+        &self,
+        vm: &mut Vm,
+        function: Gc<Code>,
+        product: Product,
+        build: impl FnOnce() -> Result<(clif::Function, Option<ExitTable>), CompileError> + Send + 'static,
+    ) {
+        let (state, key, lane) = (State::of(&function, || 0), self.clock.replace(self.clock.get() + 1), product.lane());
+        state.is_compiling[lane].set(true);
+        let tier = if lane == 0 { Tier::Baseline } else { Tier::Optimizing };
+        let is_cancelled = Arc::new(AtomicBool::new(false));
+        self.pending.borrow_mut().insert(key, Pending { function, product, is_cancelled: is_cancelled.clone() });
+        let job = Job { function: state.label.clone(), tier: Some(tier), target: target(vm.backend.settings(), tier) };
+        // What has got further up the tiers is hotter.
+        self.queue.submit(key, job, lane as u64, move || match is_cancelled.load(Ordering::Relaxed) {
+            true => Err(CompileError::Cancelled),
+            false => build(),
+        });
+        if vm.backend.settings().compiles_synchronously() {
+            self.install(vm);
+        }
+    }
+
+    pub(crate) fn install(&self, vm: &Vm) {
+        for Finished { key, outcome } in self.queue.install_finished() {
+            let Some(Pending { function, product, .. }) = self.pending.borrow_mut().remove(&key) else { continue };
+            let state = State::of(&function, || 0);
+            state.is_compiling[product.lane()].set(false);
+            match (product, outcome) {
+                (_, Err(CompileError::Cancelled)) => continue,
+                (Product::Baseline(_), Err(_)) => state.baseline_failed.set(true),
+                (Product::Optimized(_), Err(_)) => state.has_given_up.set(true),
+                (Product::Baseline(baseline), Ok((code, _))) => {
+                    baseline.install(code);
+                    state.baselines.borrow_mut().push(baseline);
+                }
+                (Product::Optimized(version), Ok((code, exits))) => {
+                    version.installed.get_or_init(|| (code, exits.unwrap_or_default()));
+                    adopt(vm, state, version);
+                }
+            }
+            function.cell().write_barrier();
+            state.reconsider_entry(&function);
+        }
+    }
+}
+
+fn adopt(vm: &Vm, state: &State, version: Rc<Version>) {
+    if !version.anchors.validity.holds() {
+        return state.set_back(&version.function);
+    }
+    let (weak, events) = (Rc::downgrade(&version), vm.backend.events().clone());
+    version.anchors.validity.on_fire(move |cause| {
+        let Some(version) = weak.upgrade() else { return };
+        let state = State::of(&version.function, || 0);
+        if state.discard(&version.function, &version) {
+            events.record(Event::Invalidated { function: state.label.clone(), cause });
+        }
+    });
+    state.versions.borrow_mut().push(version.clone());
+    match version.loop_entry {
+        Some(offset) => drop(state.loop_entries.borrow_mut().insert(offset, version)),
+        None => drop(state.optimized.replace(Some(version))),
+    }
+}

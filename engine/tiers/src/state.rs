@@ -1,0 +1,160 @@
+//! What is kept for each function that has got warm.
+
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use tierup_backend::{FunctionLabel, Tier};
+use tierup_bytecode::BytecodeOffset;
+use tierup_codegen::baseline::Baseline;
+use tierup_optimizer::{Anchors, ExitTable, History, Stamp};
+use tierup_vm::tiering::Entry;
+use tierup_vm::{Code, Gc, Trace, Tracer, Vm};
+
+/// One piece of optimized code.
+pub(crate) struct Version {
+    pub function: Gc<Code>,
+    pub anchors: Anchors,
+    pub loop_entry: Option<BytecodeOffset>,
+    /// Compiled with no feedback, under `eager`, for one call only.
+    pub is_blind: bool,
+    pub stamp: Stamp,
+    pub installed: OnceCell<(tierup_backend::Code, ExitTable)>,
+}
+tierup_vm::trace_fields!(Version { function, anchors });
+
+impl Version {
+    pub fn entry(&self) -> Entry {
+        // SAFETY: the code was compiled with the signature of an entry.
+        unsafe { std::mem::transmute(self.installed.get().expect("the version is installed").0.entry()) }
+    }
+}
+
+pub(crate) struct State {
+    pub label: FunctionLabel,
+    /// Calls and loop turns since the last setback.
+    pub heat: Cell<u64>,
+    /// What the budget was last set to.
+    granted: Cell<i32>,
+    /// Loop turns since a call was last seen.
+    pub unbroken_turns: Cell<u64>,
+    /// The next call is to be reported as hot.
+    pub is_watching: Cell<bool>,
+    /// How often optimized code has been discarded, and how often that was for reaching new code.
+    pub setbacks: Cell<u32>,
+    pub surprises: Cell<u32>,
+    pub has_given_up: Cell<bool>,
+    pub baseline_failed: Cell<bool>,
+    has_run: [Cell<bool>; 3],
+    /// Whether a job is under way: for baseline code, for the function's start, and for a loop.
+    pub is_compiling: [Cell<bool>; 3],
+    /// Every version stays for as long as the function does, since frames may still be running it.
+    pub baselines: RefCell<Vec<Rc<Baseline>>>,
+    pub versions: RefCell<Vec<Rc<Version>>>,
+    pub optimized: RefCell<Option<Rc<Version>>>,
+    pub loop_entries: RefCell<FxHashMap<BytecodeOffset, Rc<Version>>>,
+    pub history: Rc<History>,
+}
+
+impl Trace for State {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.baselines.borrow().iter().for_each(|baseline| baseline.trace(tracer));
+        self.versions.borrow().iter().for_each(|version| version.trace(tracer));
+    }
+}
+
+impl State {
+    pub fn existing(code: &Code) -> Option<&State> {
+        (&**code.tier_state.get()? as &dyn Any).downcast_ref()
+    }
+
+    /// `granted` gives the budget that the function started with.
+    pub fn of(code: &Code, granted: impl FnOnce() -> i32) -> &State {
+        code.tier_state.get_or_init(|| {
+            Box::new(State {
+                label: code.label(),
+                heat: Cell::new(0),
+                granted: Cell::new(granted()),
+                unbroken_turns: Cell::new(0),
+                is_watching: Cell::new(false),
+                setbacks: Cell::new(0),
+                surprises: Cell::new(0),
+                has_given_up: Cell::new(false),
+                baseline_failed: Cell::new(false),
+                has_run: Default::default(),
+                is_compiling: Default::default(),
+                baselines: RefCell::default(),
+                versions: RefCell::default(),
+                optimized: RefCell::default(),
+                loop_entries: RefCell::default(),
+                history: Rc::default(),
+            })
+        });
+        State::existing(code).expect("nothing else keeps state on code")
+    }
+
+    pub fn baseline(&self) -> Option<Rc<Baseline>> {
+        self.baselines.borrow().last().cloned()
+    }
+
+    /// Adds what has been spent of the budget to the heat, and gives it.
+    pub fn collect_heat(&self, code: &Code) -> u64 {
+        let spent = self.granted.replace(code.budget.get()).saturating_sub(code.budget.get()).max(0) as u64;
+        self.heat.set(self.heat.get() + spent);
+        spent
+    }
+
+    pub fn grant(&self, code: &Code, budget: u64) {
+        self.granted.set(budget as i32);
+        code.budget.set(budget as i32);
+    }
+
+    /// Asks to hear of the next call, and says whether that had already been asked.
+    pub fn watch_for_call(&self, code: &Code) -> bool {
+        self.reconsider_entry(code);
+        self.is_watching.replace(true)
+    }
+
+    /// Makes the next call choose its entry afresh.
+    pub fn reconsider_entry(&self, code: &Code) {
+        code.set_entry(Some(crate::notice_call));
+    }
+
+    /// The best compiled code for a call that is starting. Later calls go straight there.
+    pub fn choose_entry(&self, vm: &Vm, code: &Code) -> Option<Entry> {
+        let blind = self.optimized.borrow_mut().take_if(|version| version.is_blind);
+        let optimized =
+            blind.as_ref().or(self.optimized.borrow().as_ref()).map(|version| (version.entry(), Tier::Optimizing));
+        let best = optimized.or_else(|| self.baseline().map(|baseline| (baseline.entry(), Tier::Baseline)));
+        let entry = best.inspect(|&(_, tier)| self.note_ran(vm, code, tier)).map(|(entry, _)| entry);
+        code.set_entry(entry.filter(|_| blind.is_none()));
+        entry
+    }
+
+    pub fn note_ran(&self, vm: &Vm, code: &Code, tier: Tier) {
+        if !self.has_run[tier as usize].replace(true) {
+            vm.backend.events().first_ran(tier, || code.label());
+        }
+    }
+
+    /// Stops using a version and any others, which would fail in the same way. Says whether it was still in use.
+    pub fn discard(&self, code: &Code, version: &Version) -> bool {
+        let is_it = |other: &Rc<Version>| std::ptr::eq(&**other, version);
+        let is_current = self.optimized.borrow().iter().chain(self.loop_entries.borrow().values()).any(is_it);
+        if is_current {
+            self.optimized.take();
+            self.loop_entries.take();
+            self.set_back(code);
+        }
+        is_current
+    }
+
+    pub fn set_back(&self, code: &Code) {
+        self.setbacks.set(self.setbacks.get() + 1);
+        self.heat.set(0);
+        self.unbroken_turns.set(0);
+        self.grant(code, 0);
+        self.reconsider_entry(code);
+    }
+}
