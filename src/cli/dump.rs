@@ -154,7 +154,7 @@ impl Dump<'_> {
         };
         let mut pending: Vec<(Rc<FunctionInfo>, &str)> = vec![(file, TOP_LEVEL)];
         while let Some((function, unnamed)) = pending.pop() {
-            let (bytecode, name) = (function.compile(options.stack_limit.0)?, function.name.to_string());
+            let (bytecode, name) = (function.compile(options.stack_limit.0)?, function.display_name().to_string());
             if self.heading(if name.is_empty() { unnamed } else { &name }, function.span.start) {
                 let _ = write!(self.text, "{bytecode}");
             }

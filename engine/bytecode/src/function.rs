@@ -1,49 +1,8 @@
 //! What the generator produces: a function before and after it is compiled to bytecode.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use tierup_syntax::LineIndex;
-
-use crate::{Body, BytecodeOffset, EvalSite, Instruction, Jump, Register};
-
-/// The text of a script, with the name that errors and reports show for it.
-pub struct Source {
-    pub name: String,
-    /// UTF-8 that may also hold lone surrogates.
-    pub text: Vec<u8>,
-    lines: OnceCell<LineIndex>,
-}
-
-impl Source {
-    /// Ends the name of text given to `eval` or `Function`, after the name of the file whose code gave it.
-    pub const DYNAMIC_SUFFIX: &str = " > eval";
-    /// The name of the parts of the standard library that are written in JavaScript. Stack traces leave them out.
-    pub const BUILTIN_NAME: &str = "<built-in>";
-
-    pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Rc<Source> {
-        Rc::new(Source { name: name.into(), text: text.into(), lines: OnceCell::new() })
-    }
-
-    fn lines(&self) -> &LineIndex {
-        self.lines.get_or_init(|| LineIndex::new(&self.text))
-    }
-
-    /// The line and the column of a byte offset. Both start at 1, and columns count UTF-16 code units.
-    pub fn line_column(&self, position: u32) -> (u32, u32) {
-        let place = self.lines().locate(&self.text, position);
-        (place.line, place.column)
-    }
-
-    /// The text of a line that [`Source::line_column`] gave.
-    pub fn line(&self, line: u32) -> Text {
-        self.lines().line(&self.text, line).into()
-    }
-
-    pub fn slice(&self, span: std::ops::Range<u32>) -> Text {
-        tierup_syntax::Text(&self.text[span.start as usize..span.end as usize]).into()
-    }
-}
+use crate::{Body, BytecodeOffset, EvalSite, Instruction, Jump, Register, Source};
 
 /// A string in the narrowest of the VM's two representations.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -133,12 +92,21 @@ pub struct FunctionInfo {
     pub source: Rc<Source>,
     /// The `name` property.
     pub name: Text,
+    /// For a function with no name that is assigned to a property: what traces and reports call it.
+    pub inferred_name: Option<Text>,
     /// The `length` property.
     pub length: u32,
     pub flags: FunctionFlags,
     /// The bytes of the source that `toString` shows.
     pub span: std::ops::Range<u32>,
     pub body: Body,
+}
+
+impl FunctionInfo {
+    /// The name for stack traces and reports. It may be empty.
+    pub fn display_name(&self) -> &Text {
+        self.inferred_name.as_ref().unwrap_or(&self.name)
+    }
 }
 
 /// A range of instructions whose exceptions go to `target`, with the exception in `exception`.

@@ -30,10 +30,11 @@ pub mod module;
 mod operand;
 mod print;
 mod runtime;
+mod source;
 mod verify;
 mod view;
 
-pub use function::{Bytecode, Constant, FunctionFlags, FunctionInfo, Handler, JumpTable, Source, Text};
+pub use function::{Bytecode, Constant, FunctionFlags, FunctionInfo, Handler, JumpTable, Text};
 pub use generator::{
     Body, EvalSite, compile_dynamic_function, compile_eval, compile_function_body, compile_module, compile_script,
 };
@@ -45,5 +46,6 @@ pub use operand::{
     TypeTest,
 };
 pub use runtime::{MethodFlags, Runtime};
+pub use source::Source;
 pub use tierup_syntax::{Error as CompileError, ErrorKind as CompileErrorKind, Options as CompileOptions, StackLimit};
 pub use view::{BinaryOp, CallView, Operand};

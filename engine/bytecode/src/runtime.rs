@@ -13,6 +13,8 @@ pub enum Runtime {
     ToObject,
     /// `(object, key, strict)`
     Delete,
+    /// `(source)`: a literal that starts with a spread.
+    CloneObject,
     /// `(target, source, excluded keys...)`: object spread and rest.
     CopyProperties,
     /// `(object, value)`: `__proto__: value` in a literal.

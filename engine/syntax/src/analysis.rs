@@ -10,7 +10,7 @@ use crate::ast::FunctionId;
 use crate::names::{Name, Names};
 use crate::scope::{Scope, ScopeFlags, ScopeKind, Use, Variable, VariableKind};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Reference {
     pub name: Name,
     pub uses: Use,
@@ -282,9 +282,12 @@ impl Analysis {
     }
 
     /// Takes the references from `first` on off the stack, each name once.
-    pub fn take_free(&mut self, first: usize, names: &mut Names) -> Box<[(Name, Use)]> {
+    pub fn take_free(&mut self, first: usize, names: &mut Names) -> Box<[Reference]> {
         compact(&mut self.references, first, names, |_| true);
-        self.references.drain(first..).map(|reference| (reference.name, reference.uses.seen_from_outside())).collect()
+        self.references
+            .drain(first..)
+            .map(|reference| Reference { uses: reference.uses.seen_from_outside(), ..reference })
+            .collect()
     }
 }
 

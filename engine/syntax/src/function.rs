@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use bitflags::bitflags;
 
+use crate::analysis::Reference;
 use crate::names::Name;
-use crate::scope::Use;
 use crate::token::Span;
 
 bitflags! {
@@ -75,7 +75,7 @@ pub struct FunctionRecord {
     pub length: u32,
     /// It, or a function within it, calls `eval` directly, and so may use any variable in sight.
     pub contains_eval: bool,
-    pub(crate) free: Box<[(Name, Use)]>,
+    pub(crate) free: Box<[Reference]>,
     pub(crate) inner: Box<[Rc<FunctionRecord>]>,
 }
 
@@ -86,7 +86,7 @@ impl FunctionRecord {
 
     /// Whether it may use `name` from a scope around it.
     pub fn may_use(&self, name: Name) -> bool {
-        self.contains_eval || self.free.iter().any(|&(free, _)| free == name)
+        self.contains_eval || self.free.iter().any(|free| free.name == name)
     }
 }
 

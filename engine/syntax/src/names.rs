@@ -28,7 +28,7 @@ known_names! {
     PUBLIC "public" STATIC "static" LET "let" YIELD "yield" AWAIT "await" ARGUMENTS "arguments" EVAL "eval"
     AS "as" ASYNC "async" FROM "from" GET "get" META "meta" OF "of" SET "set" TARGET "target" USING "using"
     CONSTRUCTOR "constructor" PRIVATE_CONSTRUCTOR "#constructor" PROTOTYPE "prototype" PROTO "__proto__"
-    UNDEFINED "undefined" NAN "NaN" INFINITY "Infinity" LENGTH "length" EMPTY "" DEFAULT_EXPORT "*default*"
+    UNDEFINED "undefined" NAN "NaN" INFINITY "Infinity" LENGTH "length" APPLY "apply" CALL "call" SLICE "slice" EMPTY "" DEFAULT_EXPORT "*default*"
     THIS ".this" NEW_TARGET ".new.target" CALLEE ".callee" HOME ".home"
 }
 
@@ -98,7 +98,7 @@ impl Names {
         let found = self.table.find(hash, |entry| {
             entry.prefix == prefix
                 && entry.length as usize == word.len()
-                && (word.len() <= 8 || slice(&self.text, &self.bounds, entry.name) == word)
+                && (word.len() <= 8 || same_after_prefix(slice(&self.text, &self.bounds, entry.name), word))
         });
         match found {
             Some(entry) => entry.name,
@@ -135,12 +135,23 @@ fn slice<'a>(text: &'a [u8], bounds: &[u32], name: Name) -> &'a [u8] {
     &text[bounds[name.index()] as usize..bounds[name.index() + 1] as usize]
 }
 
+/// The rest of a word of more than eight bytes, eight at a time. The last piece overlaps the one before it.
+#[inline]
+fn pieces_after_prefix(word: &[u8]) -> impl Iterator<Item = u64> {
+    word[8..word.len() - 1].as_chunks().0.iter().chain(word.last_chunk()).map(|piece| u64::from_le_bytes(*piece))
+}
+
+#[inline]
+fn same_after_prefix(known: &[u8], word: &[u8]) -> bool {
+    known.last_chunk::<8>() == word.last_chunk() && (word.len() <= 16 || known == word)
+}
+
 #[inline]
 fn hash(prefix: u64, word: &[u8]) -> u64 {
     let mut hasher = FxHasher::default();
     hasher.write_u64(prefix);
     if word.len() > 8 {
-        hasher.write(&word[8..]);
+        pieces_after_prefix(word).for_each(|piece| hasher.write_u64(piece));
     }
     hasher.finish()
 }

@@ -93,7 +93,7 @@ impl FrameInfo {
         let info = &self.code.info;
         let (line, column) = info.source.line_column(self.position());
         let place = format!("{}:{line}:{column}", info.source.name);
-        match info.name.to_string() {
+        match info.display_name().to_string() {
             name if is_new => format!("new {} ({place})", if name.is_empty() { "<anonymous>" } else { &name }),
             name if name.is_empty() || info.flags.contains(FunctionFlags::TOP_LEVEL) => place,
             name => format!("{name} ({place})"),

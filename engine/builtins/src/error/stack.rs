@@ -46,7 +46,7 @@ static CALL_SITE_PROTOTYPE: Intrinsic = Intrinsic::object(
         site_method!("getFileName", |vm, site| JsString::from_str(vm, &site.frame.code.info.source.name)),
         site_method!("getFunction", |_, _| Value::UNDEFINED),
         site_method!("getFunctionName", |vm, site| {
-            let name = JsString::new(vm, (&site.frame.code.info.name).into());
+            let name = JsString::new(vm, site.frame.code.info.display_name().into());
             if name.is_empty() { Value::NULL } else { name.into() }
         }),
         site_method!("getLineNumber", |_, site| site.frame.code.label_at(site.frame.offset).line),

@@ -46,11 +46,11 @@ fn restricted(vm: &mut Vm) -> Value {
     Accessor::new(vm, thrower, thrower).into()
 }
 
-/// Old code reads `caller` and `arguments` of sloppy functions, so for those they are `null` and do not throw.
+/// Old code reads `caller` and `arguments` of sloppy functions, so for those they are `undefined` and do not throw.
 fn throw_type_error(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let flags = call.this.as_function().map(|function| function.code().flags);
     if flags.is_some_and(|flags| flags.is_constructor() && !flags.contains(FunctionFlags::STRICT)) {
-        return Ok(Value::NULL);
+        return Ok(Value::UNDEFINED);
     }
     Err(vm.type_error(
         "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments \

@@ -13,6 +13,9 @@ use crate::{Constant, Instruction, Register, Registers, Runtime, Special, TypeTe
 /// Longer argument lists go through an array, so that frames stay small.
 const MOST_ARGUMENT_REGISTERS: usize = 1024;
 
+/// The most arguments that `new` takes out of an array and passes in registers.
+const MOST_UNPACKED: usize = 4;
+
 #[derive(Clone, Copy)]
 pub struct Callee {
     pub function: Register,
@@ -194,10 +197,42 @@ impl<'a> Generator<'a> {
         if needs_array(arguments) {
             let array = self.argument_array(arguments);
             self.asm.position = position;
-            return self.runtime(Runtime::ConstructSpread, dst, &[callee.into(), new_target.into(), array.into()]);
+            return self.construct_from_array(callee, new_target, array, dst);
         }
-        let (args, result) = (self.argument_run(1, arguments), self.temporary());
-        self.emit_at(position, Instruction::CreateThis { dst: args.first, callee, new_target });
+        let args = self.argument_run(1, arguments);
+        self.asm.position = position;
+        self.construct_from_run(callee, new_target, args, dst);
+    }
+
+    /// Short lists go through ordinary constructions, which have caches and can be inlined.
+    pub(super) fn construct_from_array(
+        &mut self,
+        callee: Register,
+        new_target: Register,
+        array: Register,
+        dst: Register,
+    ) {
+        let (run, end) = (self.temporaries(1 + MOST_UNPACKED), self.asm.label());
+        let by_count: Vec<_> = (0..=MOST_UNPACKED).map(|_| self.asm.label()).collect();
+        self.emit(Instruction::GetLength { dst: run.first, object: array });
+        self.asm.switch(run.first, 0, by_count.clone());
+        self.runtime(Runtime::ConstructSpread, dst, &[callee.into(), new_target.into(), array.into()]);
+        for (count, label) in (1..).zip(by_count) {
+            self.jump(end);
+            self.asm.bind(label);
+            let args = Registers { count, ..run };
+            (0..)
+                .zip(args.iter().skip(1))
+                .for_each(|(index, dst)| self.emit(Instruction::GetIndex { dst, object: array, index }));
+            self.scoped(|this| this.construct_from_run(callee, new_target, args, dst));
+        }
+        self.asm.bind(end);
+    }
+
+    /// The first of `args` is for the new object.
+    fn construct_from_run(&mut self, callee: Register, new_target: Register, args: Registers, dst: Register) {
+        let result = self.temporary();
+        self.emit(Instruction::CreateThis { dst: args.first, callee, new_target });
         self.emit(Instruction::Construct { dst: result, callee, new_target, args });
         self.emit(Instruction::ConstructResult { dst, result, this: args.first });
     }

@@ -153,11 +153,7 @@ impl<'a> Generator<'a> {
                 this.uses_arguments = true;
                 this.emit(Instruction::NewRest { dst: arguments, skip: 0 });
                 this.emit(Instruction::GetPrototype { dst: parent, object: Register::CALLEE });
-                this.runtime(
-                    Runtime::ConstructSpread,
-                    Register::THIS,
-                    &[parent.into(), new_target.into(), arguments.into()],
-                );
+                this.construct_from_array(parent, new_target, arguments, Register::THIS);
             }
             this.initialize_fields(Register::THIS);
             this.emit(Instruction::Return { src: Register::THIS });
@@ -179,7 +175,7 @@ impl<'a> Generator<'a> {
         emit(&mut inner);
         let bytecode = inner.finish(class.span.start).map_err(|error| self.fail(error)).unwrap_or_default();
         let (source, span) = (self.unit.source.clone(), class.span.start..class.span.end);
-        FunctionInfo { source, name, length: 0, flags, span, body: Body::ready(bytecode) }
+        FunctionInfo { source, name, inferred_name: None, length: 0, flags, span, body: Body::ready(bytecode) }
     }
 
     /// Brands `object` and runs the fields and blocks of one side of the class, whose cell is at `level`.

@@ -69,7 +69,15 @@ impl Unit {
         let mut generator = Generator::new(self, names, code, flags, environment, options.stack_limit);
         emit(&mut generator);
         let (body, span) = (Body::ready(generator.finish(0)?), 0..self.source.text.len() as u32);
-        Ok(Rc::new(FunctionInfo { source: self.source.clone(), name: "".into(), length: 0, flags, span, body }))
+        Ok(Rc::new(FunctionInfo {
+            source: self.source.clone(),
+            name: "".into(),
+            inferred_name: None,
+            length: 0,
+            flags,
+            span,
+            body,
+        }))
     }
 
     fn program(&self, goal: Goal<'_>, environment: Environment, options: Options) -> Result<Rc<FunctionInfo>, Error> {
@@ -217,6 +225,10 @@ impl Generator<'_> {
         FunctionInfo {
             source: self.unit.source.clone(),
             name: self.naming_text(record.head.name, naming),
+            inferred_name: match naming {
+                Naming::Inferred(path) if record.head.name.is_none() => Some(path.clone()),
+                _ => None,
+            },
             length: record.length,
             flags,
             span: record.head.start..record.end,

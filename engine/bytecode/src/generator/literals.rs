@@ -42,16 +42,12 @@ pub enum Naming {
     Name(Name),
     Text(Text),
     Computed(Register),
+    /// It stays anonymous, but is shown under this name.
+    Inferred(Text),
 }
 
-impl Naming {
-    pub fn of_target(target: Expr<'_>) -> Naming {
-        match target.kind {
-            ExprKind::Identifier(name) if !target.parenthesized => Naming::Name(name),
-            _ => Naming::Name(Name::EMPTY),
-        }
-    }
-}
+/// The most names in an inferred name such as `a.b.c`.
+const LONGEST_PATH: usize = 4;
 
 pub fn int32(number: f64) -> Option<i32> {
     Some(number as i32).filter(|&integer| f64::from(integer).to_bits() == number.to_bits())
@@ -297,9 +293,14 @@ impl<'a> Generator<'a> {
                 _ => None,
             })
             .collect();
-        let (first, rest) = properties.split_at(keys.len());
+        let (first, rest) =
+            properties.split_at(if let [Property::Spread(_), ..] = properties { 1 } else { keys.len() });
         let object = if rest.is_empty() && home.is_none() { dst } else { self.scratch_for(dst) };
         self.scoped(|this| {
+            if let [Property::Spread(source)] = first {
+                let source = this.value(source);
+                return this.runtime(Runtime::CloneObject, object, &[source.into()]);
+            }
             let values = this.temporaries(first.len());
             for ((dst, property), name) in values.iter().zip(first).zip(&keys) {
                 match *property {
@@ -384,6 +385,35 @@ impl<'a> Generator<'a> {
         }
     }
 
+    /// The naming of `value` when it is assigned to `target`. `A.prototype.f` is shown as `A.f`.
+    pub(super) fn target_naming(&self, target: Expr<'a>, value: Expr<'a>) -> Naming {
+        match target.kind {
+            ExprKind::Identifier(name) if !target.parenthesized => return Naming::Name(name),
+            _ if !self.is_anonymous_function(value) => return Naming::Name(Name::EMPTY),
+            _ => {}
+        }
+        let links = std::iter::successors(Some(target), |link| match link.kind {
+            ExprKind::Member { object, .. }
+            | ExprKind::PrivateMember { object, .. }
+            | ExprKind::Index { object, .. } => Some(object),
+            _ => None,
+        });
+        let mut path: Vec<String> = (links.take(LONGEST_PATH))
+            .filter_map(|link| match link.kind {
+                ExprKind::Member { name: Name::PROTOTYPE, .. } => None,
+                ExprKind::Member { name, .. } | ExprKind::PrivateMember { name, .. } | ExprKind::Identifier(name) => {
+                    Some(self.names.text(name).to_owned())
+                }
+                ExprKind::Index { index, .. } => {
+                    Some(self.key_name(Key::Computed(index)).map_or("<computed>".to_owned(), |key| key.to_string()))
+                }
+                _ => None,
+            })
+            .collect();
+        path.reverse();
+        Naming::Inferred(path.join(".").as_str().into())
+    }
+
     /// Like `into`, and gives an anonymous function or class its name.
     pub(super) fn named_into(&mut self, expression: Expr<'a>, naming: &Naming, dst: Register) {
         match expression.kind {
@@ -402,7 +432,7 @@ impl<'a> Generator<'a> {
         match (own_name, naming) {
             (Some(name), _) | (None, &Naming::Name(name)) => self.name_text(name),
             (None, Naming::Text(text)) => text.clone(),
-            (None, Naming::Computed(_)) => "".into(),
+            (None, Naming::Computed(_) | Naming::Inferred(_)) => "".into(),
         }
     }
 

@@ -29,7 +29,7 @@ impl<'a> Generator<'a> {
             fetch(this, dst);
             if let Some(initializer) = element.initializer {
                 let naming = if let Pattern::Target(target) = element.pattern {
-                    Naming::of_target(target)
+                    this.target_naming(target, initializer)
                 } else {
                     Naming::Name(Name::EMPTY)
                 };

@@ -157,7 +157,7 @@ impl<'a> Generator<'a> {
             return src;
         };
         let reference = self.reference(target, value.span.end);
-        self.assign_reference(&reference, value, &Naming::of_target(target), hint)
+        self.assign_reference(&reference, value, &self.target_naming(target, value), hint)
     }
 
     fn assign_reference(
@@ -199,7 +199,7 @@ impl<'a> Generator<'a> {
         let (result, end) = (self.register_for(&reference, None), self.asm.label());
         self.load(&reference, result);
         self.short_circuit(operator, result, end);
-        let src = self.assign_reference(&reference, value, &Naming::of_target(target), Some(result));
+        let src = self.assign_reference(&reference, value, &self.target_naming(target, value), Some(result));
         self.copy(result, src);
         self.asm.bind(end);
         result

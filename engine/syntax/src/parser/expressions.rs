@@ -385,6 +385,9 @@ impl<'a> Parser<'a, '_> {
         self.reject_pattern()?;
         self.note_element_escape(callee);
         let arguments = self.arguments()?;
+        if self.escaping_arguments > 0 {
+            self.note_copied_arguments(callee, arguments);
+        }
         if let ExprKind::Identifier(Name::EVAL) = callee.kind {
             let strict = self.is_strict();
             self.shared.scopes.direct_eval(strict);

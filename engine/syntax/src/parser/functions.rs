@@ -150,8 +150,8 @@ impl<'a> Parser<'a, '_> {
             }
             None => self.preparse(head)?,
         };
-        for &(name, uses) in &record.free {
-            self.reference(name, uses, head.start);
+        for free in &record.free {
+            self.reference(free.name, free.uses, free.position);
         }
         if record.contains_eval {
             self.shared.scopes.add_flags(ScopeFlags::CONTAINS_EVAL);
@@ -176,6 +176,7 @@ impl<'a> Parser<'a, '_> {
             assignments: Vec::new(),
             first_label,
             pattern_only: None,
+            escaping_arguments: 0,
             module: ModuleSyntax::default(),
         };
         let record = inner.parameters_and_body(head).map(|body| {
@@ -316,6 +317,9 @@ impl<'a> Parser<'a, '_> {
     /// Declares those of `this`, `new.target`, the running function, `arguments` and a function expression's name
     /// that the current scope provides and its code uses.
     pub(super) fn declare_implicit_variables(&mut self, head: Option<&FunctionHead>) {
+        if self.escaping_arguments > 0 && self.shared.scopes.kind() != ScopeKind::Initializer {
+            self.reference(Name::ARGUMENTS, Use::ESCAPES, 0);
+        }
         let scopes = &mut self.shared.scopes;
         let kind = scopes.kind();
         let implicit: &[Name] = match kind {

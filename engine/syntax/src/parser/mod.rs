@@ -112,6 +112,7 @@ fn run<'a>(
         assignments: Vec::new(),
         first_label: 0,
         pattern_only: None,
+        escaping_arguments: 0,
         module: ModuleSyntax::default(),
     };
     let result = match goal {
@@ -168,6 +169,8 @@ struct Parser<'a, 'n> {
     first_label: usize,
     /// The error that the literal just parsed is, unless it turns out to be a pattern.
     pattern_only: Option<(u32, &'static str)>,
+    /// How many uses of `arguments` so far could change it or pass it on.
+    escaping_arguments: u32,
     module: ModuleSyntax<'a>,
 }
 

@@ -65,11 +65,9 @@ impl<'a> Parser<'a, '_> {
                 if self.context.contains(Context::INITIALIZER) {
                     return self.fail(position, "'arguments' is not allowed in a field initializer or static block");
                 }
-                if !(self.at(TokenKind::LeftBracket)
-                    || self.at(TokenKind::Dot) && self.scanner.peek(1).is(Name::LENGTH))
-                {
-                    self.reference(name, Use::ESCAPES, position);
-                }
+                let is_read =
+                    self.at(TokenKind::LeftBracket) || self.at(TokenKind::Dot) && self.scanner.peek(1).is(Name::LENGTH);
+                self.escaping_arguments += u32::from(!is_read);
             }
         }
         self.reference(name, Use::empty(), position);
@@ -113,6 +111,20 @@ impl<'a> Parser<'a, '_> {
     fn note_write(&mut self, name: Name, position: u32) {
         let repeats = if self.context.contains(Context::LOOP) { Use::REASSIGNED } else { Use::empty() };
         self.reference(name, Use::ASSIGNED | repeats, position);
+    }
+
+    /// `f.apply(x, arguments)` and `slice.call(arguments)` are taken to only read the object, as the built-ins do.
+    pub(super) fn note_copied_arguments(&mut self, callee: Expr<'a>, arguments: &[Expr<'a>]) {
+        let copied = match callee.kind {
+            ExprKind::Member { name: Name::APPLY, .. } => arguments.get(1),
+            ExprKind::Member { object, name: Name::CALL, .. } => arguments.first().filter(|_| {
+                matches!(object.kind, ExprKind::Identifier(Name::SLICE) | ExprKind::Member { name: Name::SLICE, .. })
+            }),
+            _ => None,
+        };
+        if copied.is_some_and(|copied| matches!(copied.kind, ExprKind::Identifier(Name::ARGUMENTS))) {
+            self.escaping_arguments -= 1;
+        }
     }
 
     /// Notes that an element of `arguments` is changed or called, if `expression` is one.

@@ -47,6 +47,22 @@ static IS_WORD_BYTE: [bool; 256] = {
     table
 };
 
+/// How many of eight bytes are ASCII letters, digits, `$` or `_` before one is not. Finding the end of a word without
+/// a branch for each byte avoids a misprediction for each word.
+#[inline]
+fn leading_word_bytes(bytes: u64) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let ascii = bytes & (ONES * 0x7F);
+    // The top bit of each byte says whether it is in the range.
+    let within = |bytes: u64, low: u8, high: u8| {
+        (bytes + ONES * u64::from(0x80 - low)) & !(bytes + ONES * u64::from(0x7F - high))
+    };
+    let letters = within(ascii | (ONES * 0x20), b'a', b'z');
+    let accepted =
+        (letters | within(ascii, b'0', b'9') | within(ascii, b'_', b'_') | within(ascii, b'$', b'$')) & !bytes;
+    (!accepted & (ONES * 0x80)).trailing_zeros() as usize / 8
+}
+
 fn is_word_start(point: u32) -> bool {
     char::from_u32(point).is_some_and(|c| matches!(c, '$' | '_') || unicode_id_start::is_id_start(c))
 }
@@ -104,6 +120,7 @@ impl<'a, 'n> Scanner<'a, 'n> {
         use TokenKind::*;
         self.cursor.previous_end = self.cursor.token.span.end;
         let mut at = self.cursor.previous_end as usize;
+        at += usize::from(self.byte(at) == b' ');
         let token = &mut self.cursor.token;
         (token.newline_before, token.escaped, token.legacy_octal) = (false, false, false);
         let (kind, end) = loop {
@@ -227,7 +244,14 @@ impl<'a, 'n> Scanner<'a, 'n> {
 
     #[inline]
     fn word(&mut self, start: usize) -> (TokenKind, usize) {
-        let mut end = start + 1;
+        let mut end = start;
+        while let Some(chunk) = self.source[end..].first_chunk() {
+            let length = leading_word_bytes(u64::from_le_bytes(*chunk));
+            end += length;
+            if length < 8 {
+                break;
+            }
+        }
         while let Some(&byte) = self.source.get(end) {
             if !IS_WORD_BYTE[usize::from(byte)] {
                 if byte == b'\\' || !byte.is_ascii() {

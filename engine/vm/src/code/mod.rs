@@ -181,7 +181,7 @@ impl Code {
 
     fn label_at_position(&self, position: u32) -> FunctionLabel {
         let (line, column) = self.info.source.line_column(position);
-        let name = match self.info.name.to_string() {
+        let name = match self.info.display_name().to_string() {
             _ if self.flags.contains(FunctionFlags::TOP_LEVEL) => "(top level)".to_owned(),
             name if name.is_empty() => "(anonymous)".to_owned(),
             name => name,

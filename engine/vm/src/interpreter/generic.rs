@@ -14,18 +14,8 @@ pub const THROWN: u32 = 2;
 /// The error for a binding that is used before it is initialized, at the top frame's position.
 #[cold]
 pub fn uninitialized(vm: &mut Vm) -> Throw {
-    let name = vm.frames().next().map_or_else(String::new, |frame| {
-        let text = frame.code.info.source.text.get(frame.position() as usize..).unwrap_or_default();
-        let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 128..);
-        String::from_utf8_lossy(&text[..text.iter().take_while(is_name).count()]).into_owned()
-    });
-    vm.reference_error(match name.as_str() {
-        "" | "this" | "super" | "return" => {
-            "Must call super constructor in derived class before accessing 'this' or returning from derived constructor"
-                .to_owned()
-        }
-        _ => format!("Cannot access '{name}' before initialization"),
-    })
+    let name = vm.frames().next().map(|frame| frame.code.info.source.name_at(frame.position()));
+    vm.reference_error(format!("Cannot access '{}' before initialization", name.unwrap_or_default()))
 }
 
 /// Gives the result of a binary operator, and records its operands.

@@ -1,6 +1,6 @@
 //! Calling and constructing anything, from Rust and from generated code.
 
-use tierup_bytecode::{FunctionFlags, Instruction, Register, Role};
+use tierup_bytecode::{FunctionFlags, Instruction};
 
 use crate::tiering::REGISTER_ARGUMENTS;
 use crate::{Call, Code, Frame, Function, JsResult, Kind, List, Object, Shape, Store, Throw, Value, Vm};
@@ -129,35 +129,13 @@ impl Vm {
     /// The error for calling or constructing something unfit, named as the source names it where that is known.
     #[cold]
     fn unfit_callee(&mut self, callee: Value, wanted: &str) -> Throw {
-        let name = self.frames().next().and_then(|frame| {
-            let register = match frame.instruction() {
-                Instruction::CreateThis { callee, .. } | Instruction::CallSpread { callee, .. } => callee,
-                other => other.as_call()?.callee,
-            };
-            describe_register(&frame.code, frame.offset.index(), register)
+        let frame = self.frames().next().filter(|frame| {
+            let instruction = frame.instruction();
+            matches!(instruction, Instruction::CreateThis { .. } | Instruction::CallSpread { .. })
+                || instruction.as_call().is_some()
         });
+        let name = frame.and_then(|frame| frame.code.info.source.callee_at(frame.position()));
         self.type_error(format!("{} is not a {wanted}", name.unwrap_or_else(|| callee.to_string())))
-    }
-}
-
-/// The name or chain of names that the nearest instruction before `end` loaded into a register.
-fn describe_register(code: &Code, end: usize, register: Register) -> Option<String> {
-    let ops = &code.linked().ops()[..end];
-    let writes = |instruction: &Instruction| {
-        let mut writes = false;
-        instruction.for_each_register(|written, role| writes |= role == Role::Write && written == register);
-        writes
-    };
-    let index = end - 1 - ops.iter().rev().take(256).position(|op| writes(&op.instruction))?;
-    match ops[index].instruction {
-        Instruction::GetGlobal { .. } => Some(ops[index].global_cache()?.key.to_string()),
-        Instruction::GetProperty { object, .. } | Instruction::GetMethod { object, .. } => {
-            let key = ops[index].property_cache()?.key;
-            let base =
-                if object == Register::THIS { Some("this".to_owned()) } else { describe_register(code, index, object) };
-            Some(base.map_or_else(|| key.to_string(), |base| format!("{base}.{key}")))
-        }
-        _ => None,
     }
 }
 

@@ -43,6 +43,7 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
         Runtime::ThrowReferenceError => Err(vm.reference_error(name(vm, args[0]).to_string())),
         Runtime::ToObject => args[0].to_object(vm).map(Value::from),
         Runtime::Delete => objects::delete(vm, args[0], args[1], flag(2)).map(Value::from),
+        Runtime::CloneObject => objects::clone(vm, args[0]).map(Value::from),
         Runtime::CopyProperties => objects::copy_properties(vm, object(args[0]), args[1], &args[2..]).map(done),
         Runtime::SetLiteralPrototype => {
             if args[1].is_object() || args[1].is_null() {

@@ -7,6 +7,24 @@ pub fn delete(vm: &mut Vm, target: Value, key: Value, strict: bool) -> JsResult<
     if strict { object.delete_or_throw(vm, key).map(|()| true) } else { object.delete(vm, key) }
 }
 
+/// `{ ...source }`. The copy of an object that a literal could have made shares its shape.
+pub fn clone(vm: &mut Vm, source: Value) -> JsResult<Object> {
+    if let Some((source, shape)) = source.as_object().map(|source| (source, source.shape()))
+        && !shape.is_dictionary
+        && shape.extensible
+        && shape.prototype == vm.realm().object_shape().prototype
+        && has_only_plain_names(source, Attributes::PLAIN)
+    {
+        let values: smallvec::SmallVec<[Value; 16]> = (0..shape.slot_count()).map(|slot| source.slot(slot)).collect();
+        let copy = Object::with_values(vm, shape, &values);
+        // The values may be in a buffer that the collector cannot see.
+        crate::keep_alive(source);
+        return Ok(copy);
+    }
+    let copy = Object::new(vm);
+    copy_properties(vm, copy, source, &[]).map(|()| copy)
+}
+
 /// <https://tc39.es/ecma262/#sec-copydataproperties>, into an object that a literal or a pattern is still building.
 pub fn copy_properties(vm: &mut Vm, target: Object, source: Value, excluded: &[Value]) -> JsResult<()> {
     if source.is_nullish() {
@@ -21,7 +39,7 @@ pub fn copy_properties(vm: &mut Vm, target: Object, source: Value, excluded: &[V
         let key = key.to_property_key(vm)?;
         skipped.push(vm, key.raw());
     }
-    if has_only_plain_names(source) {
+    if has_only_plain_names(source, Attributes::ENUMERABLE) {
         for (slot, key, _) in source.shape().properties().filter(|(_, key, _)| !skipped.contains(&key.raw())) {
             target.put(vm, key, source.slot(slot), Attributes::PLAIN);
         }
@@ -37,13 +55,11 @@ pub fn copy_properties(vm: &mut Vm, target: Object, source: Value, excluded: &[V
     Ok(())
 }
 
-/// Whether the object's slots, in order, are just what enumerating and reading it would give.
-fn has_only_plain_names(object: Object) -> bool {
+/// Whether the object's slots, in order, are just what enumerating and reading it would give, and are all `required`.
+fn has_only_plain_names(object: Object, required: Attributes) -> bool {
     object.kind() == Kind::Object
         && object.elements().capacity() == 0
         && object.shape().properties().all(|(_, key, attributes)| {
-            key.as_string().is_some()
-                && attributes & (Attributes::ENUMERABLE | Attributes::ACCESSOR | Attributes::LAZY)
-                    == Attributes::ENUMERABLE
+            key.as_string().is_some() && attributes & (required | Attributes::ACCESSOR | Attributes::LAZY) == required
         })
 }
