@@ -9,6 +9,7 @@ use crate::convert::{self, integral, optional};
 use crate::fields::{Fields, Wanted, property};
 use crate::options::Options;
 use crate::plain_date::own_date;
+use crate::zones::ZONES;
 
 /// From years to nanoseconds, as the numbers that a program sees.
 type Parts = [f64; 10];
@@ -18,7 +19,7 @@ class! {
     statics: [function!("compare", 2, |vm, call| {
         let (one, other) = (of(vm, call.arg(0))?, of(vm, call.arg(1))?);
         let options = Options::of(vm, call.arg(2))?;
-        one.compare(&other, relative_to(vm, options)?)?
+        one.compare_with_provider(&other, relative_to(vm, options)?, ZONES)?
     })],
     groups: [exact_sums],
     members: [
@@ -41,12 +42,12 @@ class! {
             let options = Options::or_shorthand(vm, call.arg(0), key!(vm, "smallestUnit"))?;
             let largest_unit = options.choice(vm, key!(vm, "largestUnit"))?;
             let start = relative_to(vm, options)?;
-            this.round(options.rounding(vm, largest_unit)?, start)?
+            this.round_with_provider(options.rounding(vm, largest_unit)?, start, ZONES)?
         }),
         method!("total", 1, |vm, call, this| {
             let options = Options::or_shorthand(vm, call.arg(0), key!(vm, "unit"))?;
             let start = relative_to(vm, options)?;
-            this.total(options.required_choice(vm, key!(vm, "unit"))?, start)?.as_inner()
+            this.total_with_provider(options.required_choice(vm, key!(vm, "unit"))?, start, ZONES)?.as_inner()
         }),
     ],
 }
@@ -121,12 +122,14 @@ fn relative_to(vm: &mut Vm, options: Options) -> Fallible<Option<RelativeTo>> {
         let own = slots_of::<ZonedDateTime>(value).map(RelativeTo::from).or_else(|| Some(own_date(value)?.into()));
         let object = match (own, value.as_object()) {
             (Some(own), _) => return Ok(own),
-            (None, None) => return Ok(RelativeTo::try_from_str(&convert::string(vm, value)?)?),
+            (None, None) => return Ok(RelativeTo::try_from_str_with_provider(&convert::string(vm, value)?, ZONES)?),
             (None, Some(object)) => object,
         };
         let fields = Fields::of(vm, object, Wanted::RelativeTo)?;
         Ok(match fields.time_zone {
-            Some(_) => ZonedDateTime::from_partial(fields.partial_zoned(), None, None, None)?.into(),
+            Some(_) => {
+                ZonedDateTime::from_partial_with_provider(fields.partial_zoned(), None, None, None, ZONES)?.into()
+            }
             None => PlainDate::from_partial(fields.partial_date(), None)?.into(),
         })
     })

@@ -62,15 +62,13 @@ macro_rules! epoch {
 /// For the classes that take `overflow`, as months differ in length.
 macro_rules! calendar_sums {
     () => {
-        [
-            method!("add", 1, |vm, call, this| {
-                this.add(&$crate::duration::of(vm, call.arg(0))?, $crate::options::overflow(vm, call.arg(1))?.into())?
-            }),
-            method!("subtract", 1, |vm, call, this| {
-                let duration = $crate::duration::of(vm, call.arg(0))?;
-                this.subtract(&duration, $crate::options::overflow(vm, call.arg(1))?.into())?
-            }),
-        ]
+        [calendar_sums!("add", add), calendar_sums!("subtract", subtract)]
+    };
+    ($name:literal, $method:ident $(, $zones:expr)?) => {
+        method!($name, 1, |vm, call, this| {
+            let duration = $crate::duration::of(vm, call.arg(0))?;
+            this.$method(&duration, $crate::options::overflow(vm, call.arg(1))?.into() $(, $zones)?)?
+        })
     };
 }
 
@@ -87,11 +85,11 @@ macro_rules! differences {
     () => {
         [differences!("until", until), differences!("since", since)]
     };
-    ($name:literal, $method:ident) => {
+    ($name:literal, $method:ident $(, $zones:expr)?) => {
         method!($name, 1, |vm, call, this| {
             let other = of(vm, call.arg(0))?;
             $crate::convert::check_same_calendar(&this, &other)?;
-            this.$method(&other, $crate::options::difference(vm, call.arg(1))?)?
+            this.$method(&other, $crate::options::difference(vm, call.arg(1))? $(, $zones)?)?
         })
     };
 }

@@ -24,6 +24,7 @@ mod plain_month_day;
 mod plain_time;
 mod plain_year_month;
 mod zoned_date_time;
+mod zones;
 
 use tierup_vm::{Intrinsic, JsResult, Member, Value, Vm};
 

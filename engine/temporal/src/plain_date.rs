@@ -9,6 +9,7 @@ use crate::convert::{self, optional};
 use crate::fields::{Fields, Wanted, property};
 use crate::options::{self, Options};
 use crate::plain_time;
+use crate::zones::ZONES;
 
 class! {
     PlainDate, 3,
@@ -57,10 +58,12 @@ fn print(vm: &mut Vm, date: &PlainDate, options: Value) -> Fallible<String> {
 }
 
 fn to_zoned(vm: &mut Vm, date: &PlainDate, item: Value) -> Fallible<ZonedDateTime> {
-    if let Some(object) = item.as_object()
+    let (zone, time) = if let Some(object) = item.as_object()
         && let Some(zone) = property(vm, object, key!(vm, "timeZone"), convert::time_zone)?
     {
-        return Ok(date.to_zoned_date_time(zone, property(vm, object, key!(vm, "plainTime"), plain_time::of)?)?);
-    }
-    Ok(date.to_zoned_date_time(convert::time_zone(vm, item)?, None)?)
+        (zone, property(vm, object, key!(vm, "plainTime"), plain_time::of)?)
+    } else {
+        (convert::time_zone(vm, item)?, None)
+    };
+    Ok(date.to_zoned_date_time_with_provider(zone, time, ZONES)?)
 }

@@ -10,6 +10,7 @@ use crate::convert::{self, optional};
 use crate::fields::{Fields, Wanted};
 use crate::options::{self, Options};
 use crate::plain_time;
+use crate::zones::ZONES;
 
 class! {
     PlainDateTime, 3,
@@ -27,7 +28,7 @@ class! {
         method!("toZonedDateTime", 1, |vm, call, this| {
             let zone = convert::time_zone(vm, call.arg(0))?;
             let disambiguation = Options::of(vm, call.arg(1))?.choice(vm, key!(vm, "disambiguation"))?;
-            this.to_zoned_date_time(zone, disambiguation.unwrap_or_default())?
+            this.to_zoned_date_time_with_provider(zone, disambiguation.unwrap_or_default(), ZONES)?
         }),
     ],
 }

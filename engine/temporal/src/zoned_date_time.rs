@@ -10,28 +10,34 @@ use crate::convert::{self, optional};
 use crate::fields::{Fields, Wanted};
 use crate::options::{self, Options};
 use crate::plain_time;
+use crate::zones::ZONES;
 
 class! {
     ZonedDateTime, 2,
     statics: [function!("compare", 2, |vm, call| of(vm, call.arg(0))?.compare_instant(&of(vm, call.arg(1))?))],
-    groups: [year_and_month, day_and_week, time_of_day, epoch, calendar_sums, differences, rounding],
+    groups: [year_and_month, day_and_week, time_of_day, epoch],
     members: [
+        calendar_sums!("add", add_with_provider, ZONES),
+        calendar_sums!("subtract", subtract_with_provider, ZONES),
+        differences!("until", until_with_provider, ZONES),
+        differences!("since", since_with_provider, ZONES),
+        method!("round", 1, |vm, call, this| this.round_with_provider(options::rounding(vm, call.arg(0))?, ZONES)?),
         getter!("timeZoneId", |this| this.time_zone().identifier()?),
-        getter!("hoursInDay", |this| this.hours_in_day()?),
+        getter!("hoursInDay", |this| this.hours_in_day_with_provider(ZONES)?),
         getter!("offset", |this| this.offset()),
         getter!("offsetNanoseconds", |this| this.offset_nanoseconds()),
         method!("with", 1, |vm, call, this| {
             let fields = Fields::changes(vm, call.arg(0), this.calendar(), Wanted::DateTimeAndOffset)?;
             let (disambiguation, offset) = resolution(vm, call.arg(1), OffsetDisambiguation::Prefer)?;
             let overflow = fields.overflow(vm, call.arg(1))?;
-            this.with(fields.partial_zoned().fields, Some(disambiguation), Some(offset), overflow)?
+            this.with_with_provider(fields.partial_zoned().fields, Some(disambiguation), Some(offset), overflow, ZONES)?
         }),
         method!("withPlainTime", 0, |vm, call, this| {
-            this.with_plain_time(optional(vm, call.arg(0), plain_time::of)?)?
+            this.with_plain_time_and_provider(optional(vm, call.arg(0), plain_time::of)?, ZONES)?
         }),
         method!("withTimeZone", 1, |vm, call, this| this.with_timezone(convert::time_zone(vm, call.arg(0))?)?),
         method!("equals", 1, |vm, call, this| this.equals(&of(vm, call.arg(0))?)?),
-        method!("startOfDay", 0, |_, _, this| this.start_of_day()?),
+        method!("startOfDay", 0, |_, _, this| this.start_of_day_with_provider(ZONES)?),
         method!("getTimeZoneTransition", 1, |vm, call, this| {
             let key = key!(vm, "direction");
             let direction = Options::or_shorthand(vm, call.arg(0), key)?.required_choice(vm, key)?;
@@ -70,12 +76,14 @@ fn convert(vm: &mut Vm, item: Value, options: Value) -> Fallible<ZonedDateTime> 
     let Some(object) = item.as_object() else {
         let parsed = ParsedZonedDateTime::from_utf8(convert::string(vm, item)?.as_bytes())?;
         let (disambiguation, offset) = resolution(vm)?;
-        return Ok(ZonedDateTime::from_parsed(options::unaffected(vm, options, parsed)?, disambiguation, offset)?);
+        options::overflow(vm, options)?;
+        return Ok(ZonedDateTime::from_parsed_with_provider(parsed, disambiguation, offset, ZONES)?);
     };
     let fields = Fields::of(vm, object, Wanted::Zoned)?;
     let (disambiguation, offset) = resolution(vm)?;
     let overflow = fields.overflow(vm, options)?;
-    Ok(ZonedDateTime::from_partial(fields.partial_zoned(), overflow, Some(disambiguation), Some(offset))?)
+    let partial = fields.partial_zoned();
+    Ok(ZonedDateTime::from_partial_with_provider(partial, overflow, Some(disambiguation), Some(offset), ZONES)?)
 }
 
 fn print(vm: &mut Vm, zoned: &ZonedDateTime, options: Value) -> Fallible<String> {
