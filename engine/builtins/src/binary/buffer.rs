@@ -218,6 +218,11 @@ impl Buffer {
         }
     }
 
+    /// Whether another engine may be able to reach the bytes.
+    pub(super) fn has_other_holders(self) -> bool {
+        matches!(&self.contents().storage, Storage::Shared(memory) if memory.has_other_holders())
+    }
+
     /// Points a new view at its bytes, and keeps it so.
     #[inline]
     pub(super) fn attach(self, view: View) {

@@ -75,6 +75,10 @@ impl SharedMemory {
         self.0.is_growable.then(|| self.0.block.size())
     }
 
+    pub(super) fn has_other_holders(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// Fails if the memory is already longer, or cannot be so long.
     pub(super) fn grow(&self, length: usize) -> bool {
         length <= self.0.block.size() && self.0.length.fetch_max(length, SeqCst) <= length

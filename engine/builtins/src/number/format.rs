@@ -71,7 +71,7 @@ pub(super) struct Decimal {
 impl Decimal {
     /// To `count` digits with ties away from zero, or to the fewest that identify the number.
     pub(super) fn new(number: f64, count: Option<usize>) -> Decimal {
-        let Some(count) = count else { return Decimal::parse(number, format_args!("{:e}", number.abs())) };
+        let Some(count) = count else { return Decimal::shortest(number) };
         // Rust rounds ties to even. One more digit shows the way to round, unless it is a 5.
         let mut decimal = Decimal::parse(number, format_args!("{:.count$e}", number.abs()));
         if decimal.digits[count] == b'5' {
@@ -81,14 +81,23 @@ impl Decimal {
         decimal
     }
 
-    fn parse(number: f64, scientific: fmt::Arguments<'_>) -> Decimal {
-        let text = Ascii::of(scientific);
-        let parts = str::from_utf8(&text.0).ok().and_then(|text| text.split_once('e'));
-        let (digits, exponent) = parts.expect("the notation is scientific");
+    fn shortest(number: f64) -> Decimal {
+        let mut decimal = Decimal::parse(number, format_args!("{}", ryu_js::Buffer::new().format(number.abs())));
+        decimal.digits.truncate(decimal.digits.iter().rposition(|&digit| digit != b'0').unwrap_or(0) + 1);
+        decimal
+    }
+
+    fn parse(number: f64, magnitude: fmt::Arguments<'_>) -> Decimal {
+        let text = Ascii::of(magnitude);
+        let text = str::from_utf8(&text.0).expect("the text is ASCII");
+        let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
+        let whole = digits.find('.').unwrap_or(digits.len());
+        let digits = digits.bytes().filter(|&byte| byte != b'.');
+        let zeros = digits.clone().position(|digit| digit != b'0').unwrap_or(0);
         Decimal {
             is_negative: number < 0.0,
-            digits: digits.bytes().filter(|&byte| byte != b'.').collect(),
-            exponent: exponent.parse().expect("the exponent is an integer"),
+            digits: digits.skip(zeros).collect(),
+            exponent: exponent.parse::<i32>().expect("the exponent is an integer") + whole as i32 - 1 - zeros as i32,
         }
     }
 
@@ -159,6 +168,10 @@ pub(super) fn in_radix(number: f64, radix: u32) -> Ascii {
         whole /= base;
         digits.push(b'0');
     }
+    while whole >= (1_u64 << f64::MANTISSA_DIGITS) as f64 {
+        digits.push(DIGITS[(whole % base) as usize]);
+        whole = (whole - whole % base) / base;
+    }
     let mut integer = whole as u64;
     loop {
         digits.push(DIGITS[(integer % u64::from(radix)) as usize]);
@@ -181,12 +194,17 @@ pub(super) fn locale(number: f64) -> String {
     match number.abs() {
         magnitude if magnitude.is_nan() => "NaN".into(),
         f64::INFINITY => format!("{sign}∞"),
-        magnitude if magnitude >= 1e15 => format!("{sign}{}", group_thousands(&format!("{}", magnitude.round()))),
         magnitude => {
-            let mut buffer = ryu_js::Buffer::new();
-            let fixed = buffer.format_to_fixed(magnitude, 3);
-            let (whole, fraction) = fixed.split_at(fixed.len() - 4);
-            format!("{sign}{}{}", group_thousands(whole), fraction.trim_end_matches('0').trim_end_matches('.'))
+            const PLACES: usize = 3;
+            let mut decimal = Decimal::shortest(magnitude);
+            decimal.digits.insert_many(0, repeat_n(b'0', (-decimal.exponent).max(0) as usize));
+            decimal.exponent = decimal.exponent.max(0);
+            let count = decimal.exponent as usize + 1 + PLACES;
+            decimal.digits.resize(count + 1, b'0');
+            decimal.round(count);
+            let digits = String::from_utf8_lossy(&decimal.digits);
+            let (whole, fraction) = digits.split_at(decimal.exponent as usize + 1);
+            format!("{sign}{}.{fraction}", group_thousands(whole)).trim_end_matches('0').trim_end_matches('.').into()
         }
     }
 }

@@ -59,8 +59,12 @@ pub fn set_can_block(vm: &Vm, can_block: bool) {
     vm.state::<Agent>().must_not_block.set(!can_block);
 }
 
+/// Whether some wait can end while this engine does nothing, and so is worth staying alive for.
 pub fn has_async_waits(vm: &Vm) -> bool {
-    !vm.state::<Agent>().waits.is_empty()
+    let can_end = |pending: &AsyncWait| {
+        View(pending.array).buffer().has_other_holders() || pending.wait.time_left() != Duration::MAX
+    };
+    vm.state::<Agent>().waits.iter().any(can_end)
 }
 
 /// Resolves the promises of the waits that are over, and says whether there were any. If none is over yet, it first
