@@ -1,6 +1,7 @@
 //! End-to-end tests of the `tierup` binary and of the embedding API.
 
 mod command_line;
+mod differential;
 mod programs;
 
 use libtest_mimic::{Arguments, Trial};
@@ -28,5 +29,6 @@ use tests;
 fn main() -> std::process::ExitCode {
     let mut all = programs::trials();
     all.extend(trials("command_line", command_line::TESTS));
+    all.push(differential::trial());
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }
