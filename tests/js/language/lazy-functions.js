@@ -37,3 +37,12 @@ class Derived extends Base {
 }
 print(new Derived().computed(), new Derived().computed.name, Derived.later());
 print(((a = (b = (c = 1) => c + 1) => b() + 1) => a())(), /=>/.test("=>") ? (x) => x : 0);
+
+// These parameters are first read as expressions, in which `await` is only a name.
+for (const text of ["async (a = (b = await) => b) => 0", "async (a = (b) => await) => 0", "(a = (b = await) => b) => 0"]) {
+  try { print(typeof (0, eval)(text)); } catch (error) { print(error.name); }
+}
+
+// The same text at the same `eval` shares its code, but not its variables or template objects.
+const again = (x, text) => eval(text), tag = (strings) => strings;
+print(again(1, "let y = x; () => y++")(), again(2, "let y = x; () => y++")(), again(0, "tag`a`") === again(0, "tag`a`"));

@@ -29,6 +29,7 @@ function expression(depth) {
     () => `${pick("o", "null")}?.log(${e()})`,
     () => "`${" + e() + "}|${" + e() + "}`.length",
     () => `([${t()}, ${variable()}${pick("", ` = ${e()}`)}] = [${e()}, ${e()}]).length`,
+    () => `([${pick("", ", ")}${variable()}, ${variable()}] = ${pick("items", "")}([${e()}, ${e()}, ${e()}]), 0)`,
     () => `({ p: ${t()} = ${e()} } = { p: ${e()} }).p`,
     () => pick(`(() => ${variable()})()`, `(later = () => ${variable()}++, 0)`, "later()", e()),
     () => (suspends ? `(yield ${e()})` : e()),

@@ -204,6 +204,7 @@ impl Assembler {
                 *jump = relative(*jump);
             }
         }
+        shorten_jumps(&mut code);
         let offset = |index: usize| BytecodeOffset(index as u32);
         code.handlers.extend(self.handlers.iter().map(|&(start, end, label, exception)| Handler {
             start: offset(moved(start)),
@@ -212,5 +213,17 @@ impl Assembler {
             exception,
         }));
         code
+    }
+}
+
+/// Makes a `Jump` to a `Jump` or to a return do what that does. Going backwards shortens whole chains in one pass.
+fn shorten_jumps(code: &mut Bytecode) {
+    for index in (0..code.instructions.len()).rev() {
+        let Instruction::Jump { target: Jump(distance @ 1..) } = code.instructions[index] else { continue };
+        code.instructions[index] = match code.instructions[index + distance as usize] {
+            Instruction::Jump { target } => Instruction::Jump { target: Jump(distance + target.0) },
+            exit @ (Instruction::Return { .. } | Instruction::ReturnUndefined {}) => exit,
+            _ => continue,
+        };
     }
 }

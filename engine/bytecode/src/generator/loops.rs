@@ -11,22 +11,25 @@ use super::scopes::Layout;
 use super::{Argument, Generator};
 use crate::{Instruction, Register, Runtime, Special, TypeTest};
 
-/// Whether a test is small and plain enough to generate twice.
-fn can_repeat(test: Expr<'_>, budget: &mut u32) -> bool {
-    use ExprKind::*;
-    *budget = budget.saturating_sub(1);
-    *budget > 0
-        && match test.kind {
-            Null | Boolean(_) | Number(_) | String(_) | Identifier(_) | This => true,
-            Member { object: operand, .. }
-            | PrivateMember { object: operand, .. }
-            | Unary { operand, .. }
-            | Update { target: operand, .. } => can_repeat(operand, budget),
-            Binary { left, right, .. } | Logical { left, right, .. } | Index { object: left, index: right } => {
-                can_repeat(left, budget) && can_repeat(right, budget)
+/// Whether an expression is small and plain enough to generate twice.
+pub fn can_repeat(expression: Expr<'_>) -> bool {
+    fn fits(test: Expr<'_>, budget: &mut u32) -> bool {
+        use ExprKind::*;
+        *budget = budget.saturating_sub(1);
+        *budget > 0
+            && match test.kind {
+                Null | Boolean(_) | Number(_) | String(_) | Identifier(_) | This => true,
+                Member { object: operand, .. }
+                | PrivateMember { object: operand, .. }
+                | Unary { operand, .. }
+                | Update { target: operand, .. } => fits(operand, budget),
+                Binary { left, right, .. } | Logical { left, right, .. } | Index { object: left, index: right } => {
+                    fits(left, budget) && fits(right, budget)
+                }
+                _ => false,
             }
-            _ => false,
-        }
+    }
+    fits(expression, &mut 24)
 }
 
 impl<'a> Generator<'a> {
@@ -94,7 +97,7 @@ impl<'a> Generator<'a> {
             next_iteration(this);
             let end = this.asm.label();
             let (at_bottom, at_top) = match head.test {
-                Some(test) if can_repeat(test, &mut 24) => (Some(test), None),
+                Some(test) if can_repeat(test) => (Some(test), None),
                 test => (None, test),
             };
             at_bottom.into_iter().for_each(|test| this.branch(test, false, end));

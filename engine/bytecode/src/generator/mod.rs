@@ -103,6 +103,8 @@ struct Generator<'a> {
     controls: Vec<Control>,
     /// Labels waiting for the statement they name.
     labels: Vec<Name>,
+    /// The lexical variables of `switch` statements that the cases being generated have initialized.
+    initialized_in_cases: Vec<Name>,
     /// The number of handler ranges that are open.
     handler_depth: u32,
     /// The resources of the innermost scope with a `using` declaration.
@@ -146,6 +148,7 @@ impl<'a> Generator<'a> {
             cells: Vec::new(),
             controls: Vec::new(),
             labels: Vec::new(),
+            initialized_in_cases: Vec::new(),
             handler_depth: 0,
             resources: None,
             completion: None,

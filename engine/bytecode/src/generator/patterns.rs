@@ -6,9 +6,12 @@ use tierup_syntax::ast::{ArrayPattern, Element, Expr, ExprKind, Key, ObjectPatte
 use super::control::Cleanup;
 use super::iteration::Iterator;
 use super::literals::Naming;
+use super::loops::can_repeat;
 use super::scopes::Place;
 use super::{Argument, Generator};
-use crate::{Constant, Instruction, Register, Registers, Runtime, Special};
+use crate::{Access, Constant, Instruction, Register, Registers, Runtime, Special};
+
+const MOST_PARALLEL: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -61,9 +64,6 @@ impl<'a> Generator<'a> {
                 this.store(&reference, src);
             }
             (Pattern::Object(object), _) => this.object_pattern(object, src, mode),
-            (Pattern::Array(array), _) if this.binds_unobserved(array, mode) => {
-                this.simple_array_pattern(array, src, mode)
-            }
             (Pattern::Array(array), _) => this.array_pattern(array, src, mode),
         });
     }
@@ -98,44 +98,72 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// Whether no program can tell if the targets are bound as the values arrive or after they all have.
-    fn binds_unobserved(&self, pattern: &ArrayPattern<'a>, mode: Mode) -> bool {
-        let is_plain = |target: Expr<'a>| {
-            let ExprKind::Identifier(name) = target.kind else { return false };
-            let resolution = self.resolve(name);
-            let cannot_throw = resolution.holders.is_empty()
-                && !resolution.access.contains(crate::Access::CHECKED)
-                && !resolution.kind.is_immutable();
-            matches!(resolution.place, Place::Register(_))
-                && (mode == Mode::Initialize || cannot_throw && self.handler_depth == 0)
+    /// Whether binding the element runs none of the program, and whether nothing can even see when it happens.
+    fn is_quiet(&self, element: &Element<'a>, mode: Mode) -> (bool, bool) {
+        let Some(name) = element.pattern.name().filter(|_| element.initializer.is_none()) else {
+            return (false, false);
         };
-        pattern.rest.is_none()
-            && pattern.elements.iter().flatten().all(|element| {
-                element.initializer.is_none() && matches!(element.pattern, Pattern::Target(target) if is_plain(target))
-            })
-            && pattern.elements.iter().all(Option::is_some)
+        let resolution = self.resolve(name);
+        let is_quiet = resolution.holders.is_empty() && !matches!(resolution.place, Place::Global);
+        let cannot_throw = !resolution.access.contains(Access::CHECKED) && !resolution.kind.is_immutable();
+        let is_hidden = mode == Mode::Initialize || cannot_throw && self.handler_depth == 0;
+        (is_quiet, is_quiet && is_hidden && matches!(resolution.place, Place::Register(_)))
     }
 
-    fn simple_array_pattern(&mut self, pattern: &ArrayPattern<'a>, src: Register, mode: Mode) {
-        let object = self.loaded(src);
-        self.asm.position = pattern.span.start;
-        self.unless(
-            |target| Instruction::JumpIfFastIterable { src: object, target },
-            |this| {
-                this.runtime(
-                    Runtime::TakeValues,
-                    object,
-                    &[object.into(), Argument::Int(pattern.elements.len() as i32)],
-                )
-            },
-        );
-        for (index, &element) in (0..).zip(pattern.elements.iter().flatten()) {
-            self.bind_element(element, mode, |this, dst| this.emit(Instruction::GetIndex { dst, object, index }));
-        }
-    }
-
+    /// Reads an ordinary array by index if the targets cannot change it meanwhile.
     fn array_pattern(&mut self, pattern: &ArrayPattern<'a>, src: Register, mode: Mode) {
         self.asm.position = pattern.span.start;
+        let mut targets = pattern.elements.iter().flatten();
+        if pattern.rest.is_some() || !targets.all(|element| self.is_quiet(element, mode).0) {
+            return self.iterate_into(pattern, src, mode);
+        }
+        let (mut object, end) = (src, self.asm.label());
+        if pattern.elements.iter().all(|element| element.is_some_and(|element| self.is_quiet(&element, mode).1)) {
+            object = self.loaded(src);
+            let arguments = [object.into(), Argument::Int(pattern.elements.len() as i32)];
+            self.unless_fast_iterable(object, |this| this.runtime(Runtime::TakeValues, object, &arguments));
+        } else {
+            self.unless_fast_iterable(src, |this| {
+                this.iterate_into(pattern, src, mode);
+                this.jump(end);
+            });
+        }
+        for (index, element) in (0..).zip(pattern.elements).filter_map(|(index, &element)| Some((index, element?))) {
+            self.bind_element(element, mode, |this, dst| this.emit(Instruction::GetIndex { dst, object, index }));
+        }
+        self.asm.bind(end);
+    }
+
+    fn unless_fast_iterable(&mut self, src: Register, emit: impl FnOnce(&mut Self)) {
+        self.unless(|target| Instruction::JumpIfFastIterable { src, target }, emit);
+    }
+
+    /// `[a[i], a[j]] = [a[j], a[i]]` and its like, which take the values from registers if arrays iterate as usual.
+    /// Gives the array, or nothing if the assignment is of another form.
+    pub(super) fn parallel_assignment(&mut self, target: Pattern<'a>, value: Expr<'a>) -> Option<Register> {
+        let (Pattern::Array(pattern), ExprKind::Array { elements, .. }) = (target, value.kind) else { return None };
+        let is_plain = |element: &Option<Element>| matches!(element, Some(Element { pattern: Pattern::Target(target), initializer: None }) if can_repeat(target));
+        let is_value = |element: &Expr| !matches!(element.kind, ExprKind::Hole | ExprKind::Spread(_));
+        let fits =
+            pattern.rest.is_none() && pattern.elements.len() == elements.len() && elements.len() <= MOST_PARALLEL;
+        if !(fits && pattern.elements.iter().all(is_plain) && elements.iter().all(is_value)) {
+            return None;
+        }
+        let (array, values, end) = (self.temporary(), self.temporaries(elements.len()), self.asm.label());
+        values.iter().zip(elements).for_each(|(dst, element)| self.into(element, dst));
+        self.emit_at(value.span.start, Instruction::NewArray { dst: array, values });
+        self.unless_fast_iterable(array, |this| {
+            this.scoped(|this| this.iterate_into(pattern, array, Mode::Assign));
+            this.jump(end);
+        });
+        for (src, element) in values.iter().zip(pattern.elements.iter().flatten()) {
+            self.destructure(element.pattern, src, Mode::Assign);
+        }
+        self.asm.bind(end);
+        Some(array)
+    }
+
+    fn iterate_into(&mut self, pattern: &ArrayPattern<'a>, src: Register, mode: Mode) {
         let (iterator, done) = (self.open_iterator(src), self.loaded(false));
         self.with_cleanup(Cleanup::CloseUnlessDone { iterator, done }, |this| {
             for &element in pattern.elements {

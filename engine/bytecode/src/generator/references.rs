@@ -150,6 +150,9 @@ impl<'a> Generator<'a> {
 
     /// This and the other assignments give a register with their value, which is `hint` if that saves a move.
     pub(super) fn assign(&mut self, target: Pattern<'a>, value: Expr<'a>, hint: Option<Register>) -> Register {
+        if let Some(array) = self.parallel_assignment(target, value) {
+            return array;
+        }
         let Pattern::Target(target) = target else {
             let src = self.temporary();
             self.into(value, src);

@@ -18,6 +18,10 @@ use crate::{Access, FunctionFlags, Instruction, Register, Special};
 /// Past this many registers, variables go to scope cells, to leave room for temporaries.
 const MOST_VARIABLE_REGISTERS: usize = 16384;
 
+/// The same for each scope of a coroutine, which pays for its registers at every suspension. A bundled module's top
+/// level can declare many thousands.
+const MOST_SAVED_VARIABLES: usize = 96;
+
 /// A slot of the scope cell that is `level` cells deep, counting from 1.
 #[derive(Clone, Copy)]
 pub struct Slot {
@@ -213,71 +217,45 @@ impl<'a> Generator<'a> {
         let is_with = scope.kind == ScopeKind::With;
         let is_extensible =
             scope.flags.contains(ScopeFlags::EXTENSIBLE) && takes_eval_vars && scope.kind != ScopeKind::Script;
-        let guards_parameters =
-            matches!(scope.kind, ScopeKind::Function | ScopeKind::Arrow) && self.code.body_scope.is_some();
 
         let (level, mut size) = (self.environment.level + 1, layout.reserved);
-        let mut take_slots = |count| {
-            size += count;
-            Slot { level, index: size - count }
+        let holder = (is_with || is_extensible).then_some(Holder { slot: Slot { level, index: size }, is_with });
+        size += u32::from(holder.is_some());
+        let most_registers = match self.coroutine {
+            Some(_) => MOST_VARIABLE_REGISTERS.min(outside.registers + MOST_SAVED_VARIABLES),
+            None => MOST_VARIABLE_REGISTERS,
         };
-        let holder = (is_with || is_extensible).then(|| Holder { slot: take_slots(1), is_with });
-        let mut undefined = take_slots(0).index;
-        let mut bindings = Vec::with_capacity(scope.variables.len());
-        let mut assigned_functions: Vec<Name> = scope.functions.iter().map(|&(name, _)| name).collect();
-        assigned_functions.sort_unstable();
-        // Slots that start as `undefined` come first.
-        for starts_undefined in [true, false] {
-            for variable in scope.variables.iter().filter(|variable| is_var(variable.kind) == starts_undefined) {
-                if is_sloppy_eval && starts_undefined {
-                    continue;
+        let mut functions: SmallVec<[Name; 8]> = scope.functions.iter().map(|&(name, _)| name).collect();
+        functions.sort_unstable();
+
+        // Slots that start as `undefined` come first. The `var`s of a sloppy `eval` are not its own.
+        let (mut undefined, mut bindings) = (size, Vec::with_capacity(scope.variables.len()));
+        let vars = scope.variables.iter().filter(|variable| is_var(variable.kind) && !is_sloppy_eval);
+        for variable in vars.chain(scope.variables.iter().filter(|variable| !is_var(variable.kind))) {
+            let Variable { name, kind, uses, .. } = *variable;
+            let is_mapped = layout.maps_arguments && kind == VariableKind::Parameter;
+            let needs_slot = uses.contains(Use::CAPTURED)
+                || is_mapped
+                || matches!(kind, VariableKind::Private(_))
+                || self.registers.len() > most_registers;
+            let place = match layout.place.and_then(|place| place(variable)) {
+                Some(place) if !needs_slot || !matches!(place, Place::Register(_)) => place,
+                _ if needs_slot => {
+                    let index = size;
+                    size += 1 + u32::from(matches!(kind, VariableKind::Private(PrivateKind::Accessor { .. })));
+                    undefined = if is_var(kind) { size } else { undefined };
+                    Place::Slot(Slot { level, index })
                 }
-                let is_mapped = layout.maps_arguments && variable.kind == VariableKind::Parameter;
-                let needs_slot = variable.uses.contains(Use::CAPTURED)
-                    || is_mapped
-                    || matches!(variable.kind, VariableKind::Private(_))
-                    || self.registers.len() > MOST_VARIABLE_REGISTERS;
-                let place = match layout.place.and_then(|place| place(variable)) {
-                    Some(place) if !needs_slot || !matches!(place, Place::Register(_)) => place,
-                    _ if needs_slot => {
-                        let is_pair = matches!(variable.kind, VariableKind::Private(PrivateKind::Accessor { .. }));
-                        Place::Slot(take_slots(1 + u32::from(is_pair)))
-                    }
-                    _ => Place::Register(self.variable_register(scope.kind, variable)),
-                };
-                let is_function = assigned_functions.binary_search(&variable.name).is_ok();
-                let starts_unset = starts_undefined && !is_function && scope.kind != ScopeKind::Body;
-                let changes = if starts_unset { Use::REASSIGNED } else { Use::ASSIGNED };
-                let is_constant =
-                    matches!(variable.kind, VariableKind::Const | VariableKind::Implicit | VariableKind::Private(_));
-                let is_copied = scope.kind == ScopeKind::Body && is_function;
-                let set_once = is_constant
-                    || !variable.uses.contains(changes)
-                        && !is_mapped
-                        && !is_copied
-                        && variable.kind != VariableKind::Import;
-                let initialized_at = match variable.kind {
-                    VariableKind::Let | VariableKind::Const => variable.initialized_at,
-                    VariableKind::Parameter if guards_parameters => variable.initialized_at,
-                    VariableKind::Import => u32::MAX,
-                    VariableKind::Implicit
-                        if variable.name == Name::THIS
-                            && scope.kind == ScopeKind::Function
-                            && self.flags.contains(FunctionFlags::DERIVED) =>
-                    {
-                        u32::MAX
-                    }
-                    _ => 0,
-                };
-                let (name, kind, initialized) = (variable.name, variable.kind, Cell::new(initialized_at == 0));
-                if let (Place::Register(register), 0) = (place, initialized_at) {
-                    self.registers[register.index()] = Some(name);
-                }
-                bindings.push(Binding { name, kind, place, set_once, initialized_at, initialized });
+                _ => Place::Register(self.variable_register(scope.kind, variable)),
+            };
+            let starts_unset = is_var(kind) && scope.kind != ScopeKind::Body && functions.binary_search(&name).is_err();
+            let set_once = !is_mapped && is_set_once(variable, starts_unset);
+            let initialized_at = self.end_of_dead_zone(scope.kind, variable);
+            if let (Place::Register(register), 0) = (place, initialized_at) {
+                self.registers[register.index()] = Some(name);
             }
-            if starts_undefined {
-                undefined = take_slots(0).index;
-            }
+            let initialized = Cell::new(initialized_at == 0);
+            bindings.push(Binding { name, kind, place, set_once, initialized_at, initialized });
         }
         if size > 0 {
             self.push_cell(undefined, size);
@@ -286,7 +264,7 @@ impl<'a> Generator<'a> {
         let scope = StaticScope {
             kind: scope.kind,
             takes_eval_vars,
-            guards_parameters,
+            guards_parameters: self.guards_parameters(scope.kind),
             bindings: bindings.into(),
             holder,
             hoisted_from_blocks: scope.hoisted_from_blocks.into(),
@@ -294,6 +272,22 @@ impl<'a> Generator<'a> {
         };
         self.environment.link = Link { scope: Some(Rc::new(scope)), closed_at: None };
         outside
+    }
+
+    fn guards_parameters(&self, scope: ScopeKind) -> bool {
+        matches!(scope, ScopeKind::Function | ScopeKind::Arrow) && self.code.body_scope.is_some()
+    }
+
+    /// 0 if no code can see the variable uninitialized, and the largest position if any code can.
+    fn end_of_dead_zone(&self, scope: ScopeKind, variable: &Variable) -> u32 {
+        let is_derived = scope == ScopeKind::Function && self.flags.contains(FunctionFlags::DERIVED);
+        match variable.kind {
+            VariableKind::Let | VariableKind::Const => variable.initialized_at,
+            VariableKind::Parameter if self.guards_parameters(scope) => variable.initialized_at,
+            VariableKind::Implicit if is_derived && variable.name == Name::THIS => u32::MAX,
+            VariableKind::Import => u32::MAX,
+            _ => 0,
+        }
     }
 
     fn variable_register(&mut self, scope: ScopeKind, variable: &Variable) -> Register {
@@ -380,6 +374,15 @@ impl<'a> Generator<'a> {
             Ok(scope) => Instruction::SetScoped { scope, src, slot: slot.index },
             Err(depth) => Instruction::SetOuter { src, depth, slot: slot.index },
         });
+    }
+}
+
+/// See [`Access::SET_ONCE`]. A `var` that `starts_unset` holds `undefined` until its first assignment.
+fn is_set_once(variable: &Variable, starts_unset: bool) -> bool {
+    match variable.kind {
+        VariableKind::Const | VariableKind::Implicit | VariableKind::Private(_) => true,
+        VariableKind::Import => false,
+        _ => !variable.uses.contains(if starts_unset { Use::REASSIGNED } else { Use::ASSIGNED }),
     }
 }
 

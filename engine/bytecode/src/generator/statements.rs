@@ -1,7 +1,6 @@
 //! Statements and declarations, other than loops.
 
 use tierup_syntax::ast::{Block, Declaration, DeclarationKind, Expr, ExprKind, Statement, StatementKind, Switch, Try};
-use tierup_syntax::scope::VariableKind;
 
 use super::Generator;
 use super::assembler::Label;
@@ -215,23 +214,15 @@ impl<'a> Generator<'a> {
                 this.jump(default);
                 for (case, label) in switch.cases.iter().zip(labels) {
                     this.asm.bind(label);
+                    let first = this.initialized_in_cases.len();
                     this.statements(case.body);
-                    this.forget_initializations(case.body, switch);
+                    // The next case can be entered without passing the declarations of this one.
+                    for name in this.initialized_in_cases.split_off(first) {
+                        this.binding(name).into_iter().for_each(|binding| binding.initialized.set(false));
+                    }
                 }
             });
         });
-    }
-
-    /// The next case can be entered without passing the declarations of this one.
-    fn forget_initializations(&mut self, body: &[Statement<'a>], switch: &Switch<'a>) {
-        if !switch.scope.variables.is_empty()
-            && body.iter().any(|statement| matches!(statement.kind, StatementKind::Declaration(_)))
-        {
-            let bindings = self.environment.link.scopes().take(1).flat_map(|scope| &scope.bindings);
-            bindings
-                .filter(|it| matches!(it.kind, VariableKind::Let | VariableKind::Const))
-                .for_each(|it| it.initialized.set(false));
-        }
     }
 
     /// Dispatches through a table if the cases are integers that lie close enough together.

@@ -198,8 +198,11 @@ impl Generator<'_> {
     /// Gives a variable of the current scope its first value.
     pub(super) fn initialize(&mut self, name: Name, src: Register) {
         let Some(binding) = self.binding(name) else { return };
-        binding.initialized.set(true);
-        match binding.place {
+        let (place, was_initialized) = (binding.place, binding.initialized.replace(true));
+        if !was_initialized && self.environment.link.scopes().next().is_some_and(|it| it.kind == ScopeKind::Switch) {
+            self.initialized_in_cases.push(name);
+        }
+        match place {
             Place::Global => {
                 let name = self.name_constant(name);
                 self.perform(Runtime::InitializeGlobal, &[name.into(), src.into()]);

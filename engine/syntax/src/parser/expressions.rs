@@ -143,10 +143,7 @@ impl<'a> Parser<'a, '_> {
     /// Forgets all that was parsed since `start`, and parses an arrow function from there.
     #[inline(never)]
     fn arrow_function_from(&mut self, start: u32, references: usize, functions: usize) -> Parsed<Expr<'a>> {
-        if self.functions.len() > functions {
-            self.shared.arrow_starts.insert(start);
-            self.functions.truncate(functions);
-        }
+        self.shared.met_early.extend(self.functions.drain(functions..).map(|record| (record.head.start, record)));
         self.shared.scopes.references.truncate(references);
         self.pattern_only = None;
         self.scanner.seek(start);

@@ -123,12 +123,12 @@ impl<'a> Parser<'a, '_> {
     /// Whether an arrow function is known to start at the current token.
     #[inline]
     pub(super) fn at_known_arrow(&self) -> bool {
-        match self.known {
-            Some(known) => known
-                .get(self.functions.len())
-                .is_some_and(|next| next.head.start == self.start() && next.head.kind == FunctionKind::Arrow),
-            None => !self.shared.arrow_starts.is_empty() && self.shared.arrow_starts.contains(&self.start()),
-        }
+        let next = match self.known {
+            Some(known) => known.get(self.functions.len()),
+            None if self.shared.met_early.is_empty() => None,
+            None => self.shared.met_early.get(&self.start()),
+        };
+        next.is_some_and(|next| next.head.start == self.start() && next.head.kind == FunctionKind::Arrow)
     }
 
     pub(super) fn arrow_function(&mut self) -> Parsed<Expr<'a>> {
@@ -143,10 +143,11 @@ impl<'a> Parser<'a, '_> {
     /// Consumes a function from its parameters on.
     pub(super) fn function(&mut self, head: FunctionHead) -> Parsed<FunctionId> {
         let id = FunctionId(self.functions.len() as u32);
-        let record = match self.known.and_then(|known| known.get(self.functions.len())) {
+        let known = self.known.and_then(|known| known.get(self.functions.len())).cloned();
+        let record = match known.or_else(|| self.take_met_early(&head)) {
             Some(record) => {
                 self.scanner.seek(record.end);
-                Rc::clone(record)
+                record
             }
             None => self.preparse(head)?,
         };
@@ -158,6 +159,16 @@ impl<'a> Parser<'a, '_> {
         }
         self.functions.push(record);
         Ok(id)
+    }
+
+    /// The record from a first attempt at the text, if the function's grammar was the same then.
+    fn take_met_early(&mut self, head: &FunctionHead) -> Option<Rc<FunctionRecord>> {
+        let record = self.shared.met_early.remove(&head.start)?;
+        if record.head.parameter_context() == head.parameter_context() {
+            return Some(record);
+        }
+        self.shared.met_early.extend(record.inner.iter().map(|inner| (inner.head.start, inner.clone())));
+        None
     }
 
     #[inline(never)]

@@ -18,7 +18,7 @@ use std::rc::Rc;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::ast::{Code, Expr, ExprKind, Expression, ModuleSyntax};
@@ -143,8 +143,9 @@ struct State {
     scopes: Analysis,
     labels: Vec<Label>,
     spare_arenas: Vec<Bump>,
-    /// Arrow functions whose parameters hold functions. Trying those as expressions again would take exponential time.
-    arrow_starts: FxHashSet<u32>,
+    /// By their starts, the functions met in what turned out to be an arrow function's parameters, which are about to be
+    /// met again. Parsing them twice would take time exponential in their nesting.
+    met_early: FxHashMap<u32, Rc<FunctionRecord>>,
     /// Where `/` or `}` starts a longer token.
     rescanned: Vec<u32>,
     /// Where a name is repeated in the parameters being parsed.

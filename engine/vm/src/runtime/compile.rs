@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use tierup_bytecode::{
     Bytecode, CompileError, CompileErrorKind, CompileOptions, EvalSite, FunctionInfo, Source, StackLimit,
 };
 use tierup_syntax::wtf8_from_utf16;
 
-use crate::{Code, Function, Intrinsic, JsResult, JsString, Object, Throw, Trace, Tracer, Value, Vm};
+use crate::{Code, Function, Gc, Intrinsic, JsResult, JsString, Object, Throw, Trace, Tracer, Value, Vm};
 
 /// <https://tc39.es/ecma262/#sec-eval-x>
 pub static EVAL: Intrinsic = Intrinsic::function("eval", 1, |vm, call| eval(vm, call.arg(0), None), &[]);
@@ -60,11 +61,11 @@ impl Vm {
     /// Runs a script in the current realm, and gives its completion value.
     pub fn run_script(&mut self, source: Rc<Source>) -> JsResult<Value> {
         let info = self.compile(source, tierup_bytecode::compile_script)?;
-        self.run_program(info, Value::UNDEFINED)
+        self.run_program(info)
     }
 
-    fn run_program(&mut self, info: Rc<FunctionInfo>, scope: Value) -> JsResult<Value> {
-        let function = self.close_over(info, scope);
+    fn run_program(&mut self, info: Rc<FunctionInfo>) -> JsResult<Value> {
+        let function = self.close_over(info, Value::UNDEFINED);
         self.call(function, self.global().into(), &[])
     }
 
@@ -86,7 +87,7 @@ impl Vm {
         let info = self.compile(Source::new(self.dynamic_source_name(), text), |source, options| {
             tierup_bytecode::compile_dynamic_function(source, parameters_end, options)
         })?;
-        self.run_program(info, Value::UNDEFINED).map(super::object)
+        self.run_program(info).map(super::object)
     }
 
     /// Code made at run time imports relative to the file that made it, so its name keeps that file's.
@@ -104,12 +105,52 @@ fn source_text(text: JsString) -> Vec<u8> {
 }
 
 /// <https://tc39.es/ecma262/#sec-performeval>. A direct one has its site and the scope there.
-fn eval(vm: &mut Vm, text: Value, direct: Option<(&EvalSite, Value)>) -> JsResult<Value> {
+fn eval(vm: &mut Vm, text: Value, direct: Option<(&Rc<EvalSite>, Value)>) -> JsResult<Value> {
     let Some(text) = text.as_string() else { return Ok(text) };
     let (site, scope) = direct.unzip();
-    let source = Source::new(vm.dynamic_source_name(), source_text(text));
-    let info = vm.compile(source, |source, options| tierup_bytecode::compile_eval(source, site, options))?;
-    vm.run_program(info, scope.unwrap_or_default())
+    let (cache, text) = (vm.state::<EvalCache>(), source_text(text));
+    // Each evaluation of a tagged template must give an array of its own.
+    let key = site.filter(|_| text.len() <= EvalCache::LONGEST && !text.contains(&b'`'));
+    let key = key.map(|site| (Rc::as_ptr(site), text.clone()));
+    let known =
+        key.as_ref().and_then(|key| cache.0.get(key)).map(|&(code, _)| code).filter(|code| code.realm == vm.realm());
+    let code = match known {
+        Some(code) => code,
+        None => {
+            let (source, within) = (Source::new(vm.dynamic_source_name(), text), site.map(Rc::as_ref));
+            let info = vm.compile(source, |source, options| tierup_bytecode::compile_eval(source, within, options))?;
+            let code = Code::new(vm, info);
+            if let Some((key, site)) = key.zip(site) {
+                cache.edit().insert(key, code, site.clone());
+            }
+            code
+        }
+    };
+    let function = Function::new(vm, code, scope.unwrap_or_default());
+    vm.call(function, vm.global().into(), &[])
+}
+
+/// The code of recent short texts given to direct `eval`, by site and text. An entry keeps its site, and so its key.
+#[derive(Default)]
+struct EvalCache(FxHashMap<EvalKey, (Gc<Code>, Rc<EvalSite>)>);
+type EvalKey = (*const EvalSite, Vec<u8>);
+
+impl EvalCache {
+    const LONGEST: usize = 256;
+    const CAPACITY: usize = 128;
+
+    fn insert(&mut self, key: EvalKey, code: Gc<Code>, site: Rc<EvalSite>) {
+        if self.0.len() == Self::CAPACITY {
+            self.0.clear();
+        }
+        self.0.insert(key, (code, site));
+    }
+}
+
+impl Trace for EvalCache {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.values().for_each(|(code, _)| code.trace(tracer));
+    }
 }
 
 pub(super) fn direct_eval(vm: &mut Vm, text: Value, scope: Value, caller: Value, site: Value) -> JsResult<Value> {

@@ -36,8 +36,15 @@ pub fn append_spread(vm: &mut Vm, array: Object, iterable: Value) -> JsResult<()
     if is_fast_iterable(vm, iterable)
         && let Some(values) = super::object(iterable).array_values(vm)
     {
-        array.reserve_elements(vm, array.array_length() as usize + values.len());
-        return values.iter().try_for_each(|value| array.append(vm, value.non_empty().unwrap_or_default()));
+        let (start, end) = (array.array_length() as usize, array.array_length() as usize + values.len());
+        if end <= Object::MAX_DENSE_LENGTH && array.flags().is_empty() {
+            array.reserve_elements(vm, end);
+            array.elements().edit(start..end, |added| {
+                added.iter_mut().zip(values).for_each(|(slot, value)| *slot = value.non_empty().unwrap_or_default());
+            });
+            array.store_array_length(end as u32);
+            return Ok(());
+        }
     }
     IteratorRecord::open(vm, iterable)?.for_each(vm, |vm, value| array.append(vm, value))
 }
