@@ -1,6 +1,5 @@
 //! Arithmetic and bitwise operators, on numbers and big integers.
 
-use num_traits::{Signed, ToPrimitive, Zero};
 use tierup_bytecode::BinaryOp;
 
 use super::{Hint, power, remainder, to_int32};
@@ -65,58 +64,9 @@ fn numeric_binary(vm: &mut Vm, op: BinaryOp, lhs: Value, rhs: Value) -> JsResult
     }
     match (lhs.as_number().zip(rhs.as_number()), lhs.as_bigint().zip(rhs.as_bigint())) {
         (Some((lhs, rhs)), _) => Ok(number_binary(op, lhs, rhs)),
-        (_, Some((lhs, rhs))) => Ok(bigint_binary(vm, op, lhs, rhs)?.into()),
+        (_, Some((lhs, rhs))) => Ok(BigInt::binary(vm, op, lhs, rhs)?.into()),
         _ => Err(vm.type_error("Cannot mix BigInt and other types, use explicit conversions")),
     }
-}
-
-fn small_bigint_binary(op: BinaryOp, lhs: i128, rhs: i128) -> Option<i128> {
-    let shift = || u32::try_from(rhs).ok().filter(|&shift| shift < 127);
-    match op {
-        BinaryOp::Add => lhs.checked_add(rhs),
-        BinaryOp::Sub => lhs.checked_sub(rhs),
-        BinaryOp::Mul => lhs.checked_mul(rhs),
-        BinaryOp::Div => lhs.checked_div(rhs),
-        BinaryOp::Rem => lhs.checked_rem(rhs),
-        BinaryOp::Pow => lhs.checked_pow(shift()?),
-        BinaryOp::BitAnd => Some(lhs & rhs),
-        BinaryOp::BitOr => Some(lhs | rhs),
-        BinaryOp::BitXor => Some(lhs ^ rhs),
-        BinaryOp::Shl => lhs.checked_mul(1 << shift()?),
-        BinaryOp::Sar => Some(lhs >> shift()?),
-        BinaryOp::Shr => None,
-    }
-}
-
-fn bigint_binary(vm: &mut Vm, op: BinaryOp, lhs: BigInt, rhs: BigInt) -> JsResult<BigInt> {
-    if let Some(result) = lhs.to_i128().zip(rhs.to_i128()).and_then(|(lhs, rhs)| small_bigint_binary(op, lhs, rhs)) {
-        return Ok(BigInt::from_i128(vm, result));
-    }
-    let (lhs, rhs) = (lhs.to_big(), rhs.to_big());
-    let amount = rhs.magnitude().to_u64().unwrap_or(u64::MAX);
-    let result = match op {
-        BinaryOp::Add => lhs + rhs,
-        BinaryOp::Sub => lhs - rhs,
-        BinaryOp::Mul if lhs.bits() + rhs.bits() > BigInt::MAX_BITS + 1 => return Err(BigInt::too_big(vm)),
-        BinaryOp::Mul => lhs * rhs,
-        BinaryOp::Div | BinaryOp::Rem if rhs.is_zero() => return Err(vm.range_error("Division by zero")),
-        BinaryOp::Div => lhs / rhs,
-        BinaryOp::Rem => lhs % rhs,
-        BinaryOp::Pow if rhs.is_negative() => return Err(vm.range_error("Exponent must be non-negative")),
-        BinaryOp::Pow if lhs.bits() <= 1 => lhs.pow(if rhs.is_zero() { 0 } else { 2 + u32::from(rhs.bit(0)) }),
-        BinaryOp::Pow if (lhs.bits() - 1).saturating_mul(amount) > BigInt::MAX_BITS => return Err(BigInt::too_big(vm)),
-        BinaryOp::Pow => lhs.pow(amount as u32),
-        BinaryOp::BitAnd => lhs & rhs,
-        BinaryOp::BitOr => lhs | rhs,
-        BinaryOp::BitXor => lhs ^ rhs,
-        BinaryOp::Shl | BinaryOp::Sar if lhs.is_zero() || (op == BinaryOp::Shl) == rhs.is_negative() => {
-            lhs >> amount.min(BigInt::MAX_BITS + 1)
-        }
-        BinaryOp::Shl | BinaryOp::Sar if amount > BigInt::MAX_BITS => return Err(BigInt::too_big(vm)),
-        BinaryOp::Shl | BinaryOp::Sar => lhs << amount,
-        BinaryOp::Shr => return Err(vm.type_error("BigInts have no unsigned right shift, use >> instead")),
-    };
-    BigInt::new(vm, &result)
 }
 
 /// Applies an operator to a value and a constant of the value's own numeric type.

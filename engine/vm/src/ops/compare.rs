@@ -59,10 +59,7 @@ fn order_primitives(vm: &mut Vm, lhs: Value, rhs: Value) -> JsResult<Option<Orde
     match (lhs.as_bigint(), rhs.as_bigint()) {
         (None, None) => Ok(lhs.to_number(vm)?.partial_cmp(&rhs.to_number(vm)?)),
         (None, Some(_)) => Ok(order_primitives(vm, rhs, lhs)?.map(Ordering::reverse)),
-        (Some(lhs), Some(rhs)) => Ok(Some(match lhs.to_i128().zip(rhs.to_i128()) {
-            Some((lhs, rhs)) => lhs.cmp(&rhs),
-            None => lhs.to_big().cmp(&rhs.to_big()),
-        })),
+        (Some(lhs), Some(rhs)) => Ok(Some(lhs.compare(rhs))),
         (Some(lhs), None) => {
             if let Some(string) = rhs.as_string() {
                 return Ok(string_to_bigint(string.chars()).map(|rhs| lhs.to_big().cmp(&rhs)));

@@ -59,7 +59,7 @@ impl Value {
     /// A number or a big integer.
     #[inline]
     pub fn to_numeric(self, vm: &mut Vm) -> JsResult<Value> {
-        if self.is_number() {
+        if self.is_number() || self.as_bigint().is_some() {
             return Ok(self);
         }
         let primitive = self.to_primitive(vm, Hint::Number)?;

@@ -1,5 +1,8 @@
 //! Big integers: a sign and 64-bit digits, in a cell that needs no dropping.
 
+mod digits;
+mod operators;
+
 use num_bigint::{BigUint, Sign};
 use tierup_heap::{CellPtr, Header, Scan};
 
@@ -15,22 +18,34 @@ cell_wrapper!(BigInt);
 impl BigInt {
     pub const MAX_BITS: u64 = 1 << 30;
 
+    /// A number whose digits start as `capacity` zeros, and are written by `fill`.
     #[inline]
-    fn from_digits(vm: &Vm, negative: bool, digits: impl ExactSizeIterator<Item = u64>) -> BigInt {
-        let header = Header::new(0, Kind::BigInt as u8, negative.into(), Scan::NOTHING);
-        let cell = vm.heap.allocate(header, 16 + 8 * digits.len());
-        for (index, word) in std::iter::once(digits.len() as u64).chain(digits).enumerate() {
-            // SAFETY: the cell has room for the count and the digits.
-            unsafe { cell.as_ptr::<u64>().add(1 + index).write(word) };
-        }
+    fn allocate(vm: &Vm, negative: bool, capacity: usize, fill: impl FnOnce(&mut [u64])) -> BigInt {
+        let cell = vm.heap.allocate(Header::new(0, Kind::BigInt as u8, 0, Scan::NOTHING), 16 + 8 * capacity);
+        // SAFETY: the cell is fresh, and has room for the count and the digits.
+        let (count, digits) = unsafe {
+            let words = cell.as_ptr::<u64>();
+            (&mut *words.add(1), std::slice::from_raw_parts_mut(words.add(2), capacity))
+        };
+        fill(digits);
+        *count = digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last as u64 + 1);
+        cell.set_flags((negative && *count > 0).into());
         BigInt(cell)
     }
 
+    /// [`BigInt::allocate`], within the limit on size. `capacity` is at most one digit too many.
+    #[inline]
+    fn build(vm: &mut Vm, negative: bool, capacity: usize, fill: impl FnOnce(&mut [u64])) -> JsResult<BigInt> {
+        const MAX_DIGITS: usize = (BigInt::MAX_BITS / 64) as usize;
+        let built = (capacity <= MAX_DIGITS + 1).then(|| BigInt::allocate(vm, negative, capacity, fill));
+        built.filter(|built| built.digits().len() <= MAX_DIGITS).ok_or_else(|| BigInt::too_big(vm))
+    }
+
     pub fn new(vm: &mut Vm, value: &num_bigint::BigInt) -> JsResult<BigInt> {
-        if value.bits() > Self::MAX_BITS {
-            return Err(BigInt::too_big(vm));
-        }
-        Ok(BigInt::from_digits(vm, value.sign() == Sign::Minus, value.iter_u64_digits()))
+        let digits = value.iter_u64_digits();
+        BigInt::build(vm, value.sign() == Sign::Minus, digits.len(), |out| {
+            out.iter_mut().zip(digits).for_each(|(out, digit)| *out = digit);
+        })
     }
 
     pub fn too_big(vm: &mut Vm) -> Throw {
@@ -40,8 +55,8 @@ impl BigInt {
     #[inline]
     pub fn from_i128(vm: &Vm, value: i128) -> BigInt {
         let magnitude = value.unsigned_abs();
-        let count = (128 - magnitude.leading_zeros()).div_ceil(64) as usize;
-        BigInt::from_digits(vm, value < 0, [magnitude as u64, (magnitude >> 64) as u64].into_iter().take(count))
+        let digits = [magnitude as u64, (magnitude >> 64) as u64];
+        BigInt::allocate(vm, value < 0, digits.len(), |out| out.copy_from_slice(&digits))
     }
 
     #[inline]
@@ -57,6 +72,12 @@ impl BigInt {
         unsafe { std::slice::from_raw_parts(words.add(2), *words.add(1) as usize) }
     }
 
+    /// The length of the magnitude.
+    pub fn bits(self) -> u64 {
+        self.digits().last().map_or(0, |top| 64 * self.digits().len() as u64 - u64::from(top.leading_zeros()))
+    }
+
+    #[inline]
     pub fn is_zero(self) -> bool {
         self.digits().is_empty()
     }
