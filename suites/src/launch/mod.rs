@@ -91,7 +91,7 @@ impl Pair {
             Engine::Tierup => {
                 command.arg(serde_json::to_string(&self.worker_plan(sampling, dirs, files)?)?);
             }
-            Engine::Wasmtime | Engine::Wasmi => self.add_wasm_arguments(&mut command, &dirs, files)?,
+            Engine::Wasmtime | Engine::Wasmi => self.add_wasm_arguments(&mut command, sampling, &dirs, files)?,
             _ => {
                 if sampling.fixed.is_some() && *engine == Engine::Node {
                     std::fs::write(files.join(V8_TRACE), "")?;
@@ -117,19 +117,39 @@ impl Pair {
         Ok(Plan { settings, job })
     }
 
-    /// These engines have only a command line, so a process is one iteration.
-    fn add_wasm_arguments(&self, command: &mut Command, dirs: &[PathBuf], files: &Path) -> Result<()> {
+    /// These engines have only a command line. Wasmtime can link a driver to the module; under wasmi a process is one
+    /// iteration.
+    fn add_wasm_arguments(
+        &self,
+        command: &mut Command,
+        sampling: Sampling,
+        dirs: &[PathBuf],
+        files: &Path,
+    ) -> Result<()> {
+        let assemble = |text: &str| {
+            let path = files.join(DRIVER_NAME).with_extension("wasm");
+            std::fs::write(&path, wat::parse_str(text)?)?;
+            anyhow::Ok(path)
+        };
+        let mut main = self.peer_files(files)?.remove(0);
         for dir in dirs {
             command.arg("--dir").arg(dir);
         }
-        if let Form::WasmExport { .. } = self.benchmark.form {
+        if let Form::WasmExport { results, .. } = &self.benchmark.form {
             command.args(["--invoke", "run"]);
+            if self.config.engine == Engine::Wasmtime {
+                command.arg("--preload").arg(format!("benchmark={}", main.display()));
+                let driver = include_str!("../../drivers/wasmtime.wat")
+                    .replace("RESULT_TYPES", &results.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
+                    .replace("SAMPLE_NS", &format!("{:.0}", sampling.sample_ms * 1e6))
+                    .replace("SLICE_NS", &format!("{:.0}", sampling.slice_ms.min(sampling.deadline_ms) * 1e6));
+                main = assemble(&driver)?;
+            }
         } else if self.benchmark.form == (Form::WasiCommand { marked: true }) {
-            let marks = files.join("bench.wasm");
-            std::fs::write(&marks, wat::parse_str(r#"(module (func (export "start")) (func (export "end")))"#)?)?;
+            let marks = assemble(r#"(module (func (export "start")) (func (export "end")))"#)?;
             command.arg("--preload").arg(format!("bench={}", marks.display()));
         }
-        command.args(self.peer_files(files)?);
+        command.arg(main);
         Ok(())
     }
 
