@@ -97,6 +97,25 @@ fn failures_are_named_and_exit_1() {
 }
 
 #[test]
+fn a_new_deopt_in_a_library_fails_the_gate_with_its_line() {
+    let benchmark = "load('lib.js'); let calls = 0;
+        function run() { const step = ++calls < 15 ? 1 : LATE; for (let i = 0; i < 3000; i++) add(i, step); return 1 }";
+    let folder = Folder::with(&[
+        ("tierup.toml", "config.base.root = 'base'\nconfig.head = {}"),
+        ("sum.js", benchmark),
+        ("lib.js", "const LATE = 'x';\nfunction add(a, b) { return a + b }"),
+        ("base/sum.js", benchmark),
+        ("base/lib.js", "const LATE = 1;\nfunction add(a, b) { return a + b }"),
+    ]);
+    folder.run("bench sum.js --config base,head --counts-only", 0);
+    let verdict = folder.run("compare tierup-report/results.json --config base,head --metric counts", 1);
+    assert!(verdict.contains("slower") && verdict.contains("lib.js:2:"), "{verdict}");
+    folder.run("compare tierup-report/results.json --config base,head", 2);
+    folder.run("report tierup-report/results.json --out again", 0);
+    assert!(fs::read_to_string(folder.0.path().join("again/index.html")).unwrap().contains("function add(a, b)"));
+}
+
+#[test]
 fn a_wrong_call_exits_2_and_says_what_to_do() {
     let folder = Folder::with(&[("a.js", ""), ("empty.wat", "(module)"), ("torn.json", "{\"format\": 1, \"runs\": [")]);
     for (line, advice) in [
