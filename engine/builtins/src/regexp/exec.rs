@@ -48,7 +48,12 @@ pub struct Search {
 
 impl Search {
     /// Finds the first match from `start` on, and makes it the realm's last match.
+    #[inline(always)]
     pub fn find(&self, vm: &mut Vm, start: usize) -> JsResult<Option<Range<usize>>> {
+        Ok(self.run(vm, start)?.then(|| self.state.captures().whole()))
+    }
+
+    fn run(&self, vm: &mut Vm, start: usize) -> JsResult<bool> {
         let chars = self.subject.chars();
         let state = &mut *self.state.edit();
         let found = match chars {
@@ -57,11 +62,11 @@ impl Search {
         };
         keep_alive(self.pattern);
         match found {
-            Ok(Some(captures)) => {
+            Ok(Some(_)) => {
                 (state.input, state.subject) = (self.subject, self.subject);
-                Ok(Some(captures.whole()))
+                Ok(true)
             }
-            Ok(None) => Ok(None),
+            Ok(None) => Ok(false),
             Err(MatchError::Terminated) => Err(vm.terminate()),
             Err(error @ MatchError::StackFull) => Err(vm.range_error(error.to_string())),
         }

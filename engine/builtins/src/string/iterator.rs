@@ -2,7 +2,7 @@
 //!
 //! <https://tc39.es/ecma262/#sec-string-iterator-objects>
 
-use tierup_vm::{Call, Intrinsic, JsResult, Kind, Member, Value, Vm};
+use tierup_vm::{Call, Intrinsic, JsResult, JsString, Kind, Member, Value, Vm};
 
 use super::{code_point_at, this_string};
 
@@ -31,6 +31,6 @@ fn step(vm: &mut Vm, this: Value) -> JsResult<Option<Value>> {
     let start = iterator.field(POSITION).to_uint32(vm)? as usize;
     Ok(code_point_at(string.chars(), start).map(|(_, end)| {
         iterator.set_field(POSITION, end);
-        string.substring(vm, start..end).into()
+        JsString::new(vm, string.chars().slice(start..end)).into()
     }))
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use tierup_regexp::Flags;
-use tierup_vm::{Call, JsResult, JsString, List, Object, Value, Vm, key};
+use tierup_vm::{Call, JsResult, JsString, List, Object, Store, Value, Vm, key};
 
 use super::search::find_each;
 use super::substitution::{Replacement, Splicer, Template};
@@ -72,23 +72,29 @@ pub fn split(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let string = this_string(vm, call)?;
     let limit = regexp::split_limit(vm, call.arg(1))?;
     let separator = call.arg(0).to_js_string(vm)?;
-    let mut parts;
     if separator.is_empty() {
-        parts = List::with_capacity(vm, string.len().min(limit));
-        string.chars().units().take(limit).for_each(|unit| parts.push(vm, JsString::from_unit(vm, unit)));
-    } else {
-        parts = List::new();
-        let mut start = 0;
-        if !call.arg(0).is_undefined() && limit > 0 {
-            find_each(string.chars(), separator.chars(), |end| {
-                parts.push(vm, string.substring(vm, start..end));
-                start = end + separator.len();
-                parts.len() < limit
-            });
+        let (count, chars) = (string.len().min(limit), string.chars());
+        if count > Object::MAX_DENSE_LENGTH {
+            return Err(vm.range_error("Invalid array length"));
         }
-        if parts.len() < limit {
-            parts.push(vm, string.substring(vm, start..string.len()));
-        }
+        let units = Store::new(vm, count);
+        chars
+            .slice(0..count)
+            .units()
+            .enumerate()
+            .for_each(|(index, unit)| units.set(index, JsString::from_unit(vm, unit).into()));
+        return Ok(Object::array_from_store(vm, units, count).into());
+    }
+    let (mut parts, mut start) = (List::new(), 0);
+    if !call.arg(0).is_undefined() && limit > 0 {
+        find_each(string.chars(), separator.chars(), |end| {
+            parts.push(vm, string.substring(vm, start..end));
+            start = end + separator.len();
+            parts.len() < limit
+        });
+    }
+    if parts.len() < limit {
+        parts.push(vm, string.substring(vm, start..string.len()));
     }
     Ok(Object::array_from_list(vm, parts).into())
 }

@@ -1,6 +1,7 @@
 //! Finding one string in another, in linear time.
 //!
 //! Both are searched as bytes in the haystack's representation; a hit in the middle of a UTF-16 unit is passed over.
+//! Each such hit costs the needle's length, so long needles in UTF-16 are searched unit by unit instead.
 
 use memchr::memmem;
 use smallvec::SmallVec;
@@ -11,6 +12,32 @@ use crate::regexp::is_regexp;
 
 /// Candidates for a needle's first byte are checked one by one up to this many, before a full search is set up.
 const QUICK_TRIES: usize = 4;
+
+const MAX_WIDE_BYTE_NEEDLE: usize = 32;
+
+fn needs_unit_search(haystack: Chars<'_>, needle: Chars<'_>) -> bool {
+    matches!(haystack, Chars::Utf16(_)) && (MAX_WIDE_BYTE_NEEDLE + 1..=haystack.len()).contains(&needle.len())
+}
+
+/// Knuth, Morris and Pratt's search. Gives how many units it had read at the end of each occurrence.
+fn unit_search(haystack: impl Iterator<Item = u16>, needle: Vec<u16>) -> impl Iterator<Item = usize> {
+    // For each prefix of the needle, the longest shorter prefix that it ends with.
+    let mut borders = vec![0];
+    let extend = |needle: &[u16], borders: &[usize], mut matched: usize, unit: u16| {
+        while matched > 0 && needle[matched] != unit {
+            matched = borders[matched - 1];
+        }
+        matched + usize::from(needle[matched] == unit)
+    };
+    for (index, &unit) in needle[1..].iter().enumerate() {
+        borders.push(extend(&needle, &borders, borders[index], unit));
+    }
+    let mut matched = 0;
+    haystack.zip(1..).filter_map(move |(unit, read)| {
+        matched = extend(&needle, &borders, if matched == needle.len() { 0 } else { matched }, unit);
+        (matched == needle.len()).then_some(read)
+    })
+}
 
 /// Gives `search` the bytes of both strings and the log of the unit size, unless the needle cannot occur.
 #[inline(always)]
@@ -36,6 +63,10 @@ fn as_bytes<R>(haystack: Chars<'_>, needle: Chars<'_>, search: impl FnOnce(&[u8]
 pub fn find_each(haystack: Chars<'_>, needle: Chars<'_>, mut visit: impl FnMut(usize) -> bool) {
     if needle.is_empty() {
         (0..=haystack.len()).all(visit);
+        return;
+    }
+    if needs_unit_search(haystack, needle) {
+        unit_search(haystack.units(), needle.units().collect()).all(|end| visit(end - needle.len()));
         return;
     }
     as_bytes(haystack, needle, |haystack, needle, shift| {
@@ -70,12 +101,20 @@ pub fn find(haystack: Chars<'_>, needle: Chars<'_>, from: usize) -> Option<usize
 }
 
 fn find_last(haystack: Chars<'_>, needle: Chars<'_>) -> Option<usize> {
+    if needs_unit_search(haystack, needle) {
+        return Some(haystack.len() - unit_search(haystack.units().rev(), needle.units().rev().collect()).next()?);
+    }
     as_bytes(haystack, needle, |mut haystack, needle, shift| {
         if let [byte] = *needle {
             return memchr::memrchr(byte, haystack);
         }
+        let finder = memmem::FinderRev::new(needle);
         loop {
-            let start = memmem::rfind(haystack, needle)?;
+            // A reverse search has no vector loop of its own, so first skip what lacks the needle's first byte.
+            let last_start = haystack.len().checked_sub(needle.len())?;
+            let candidate =
+                needle.first().map_or(Some(last_start), |&byte| memchr::memrchr(byte, &haystack[..=last_start]))?;
+            let start = finder.rfind(&haystack[..candidate + needle.len()])?;
             if start & shift == 0 {
                 return Some(start >> shift);
             }

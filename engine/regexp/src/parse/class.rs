@@ -148,22 +148,23 @@ impl Parser<'_> {
 
     fn set_operation(&mut self, first: Member, operator: &str) -> Parsed<Class> {
         let intersecting = operator == "&&";
-        let mut result = self.union(vec![first]);
+        let (mut result, mut removed) = (self.union(vec![first]), Vec::new());
         while !self.eat("]") {
             if !self.eat(operator) || (intersecting && self.looking_at("&")) {
                 return self.error("Invalid set operation in character class");
             }
             let operand = self.set_operand()?;
             let operand = self.union(vec![operand]);
-            result.strings.retain(|string| operand.strings.contains(string) == intersecting);
             if intersecting {
-                result.chars = result.chars.intersection(&operand.chars);
+                removed.extend(operand.chars.complement().ranges());
+                result.strings.retain(|string| operand.strings.contains(string));
                 result.may_have_strings &= operand.may_have_strings;
             } else {
-                result.chars = result.chars.difference(&operand.chars);
+                removed.extend(operand.chars.ranges());
+                operand.strings.iter().for_each(|string| _ = result.strings.remove(string));
             }
         }
-        Ok(result)
+        Ok(Class { chars: result.chars.difference(&CharSet::new(removed)), ..result })
     }
 
     fn set_operand(&mut self) -> Parsed<Member> {

@@ -53,9 +53,9 @@ impl Parser<'_> {
     fn property(&mut self, negated: bool) -> Parsed<Class> {
         self.at += 2;
         let sets = self.flags.contains(Flags::UNICODE_SETS);
+        let mut text = String::new();
         let property = self.attempt(|parser| {
             parser.eat("{").then_some(())?;
-            let mut text = String::new();
             while !parser.eat("}") {
                 text.push(parser.peek()?.into());
                 parser.at += 1;
@@ -65,7 +65,7 @@ impl Parser<'_> {
         let Some(property) = property else { return self.error("Invalid property name") };
         let mut class = Class { may_have_strings: property.is_of_strings(), ..Class::default() };
         if self.purpose == Purpose::Compile {
-            let set = property.code_points();
+            let set = property.code_points(text);
             // `u` takes the complement before it ignores case, and `v` after.
             class.chars = match (negated, sets) {
                 (false, _) => self.with_cases(set),

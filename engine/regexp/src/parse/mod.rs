@@ -16,6 +16,10 @@ use crate::{Flags, SyntaxError};
 const MAX_DEPTH: u32 = 256;
 const MAX_GROUPS: u32 = 1 << 15;
 
+/// A loop or lookaround takes an instruction for each group inside it, and a named reference one for each group with
+/// the name. Nothing else makes a program grow faster than its pattern.
+const MAX_GROUP_USES: usize = 1 << 20;
+
 type Parsed<T> = Result<T, SyntaxError>;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +47,7 @@ struct Parser<'a> {
     finished_alternatives: Vec<Range<GroupIndex>>,
     referenced_names: Vec<(Vec<u16>, usize)>,
     has_backreferences: bool,
+    group_uses: usize,
 }
 
 pub fn parse(source: &[u16], flags: Flags, purpose: Purpose) -> Parsed<Pattern> {
@@ -61,13 +66,19 @@ pub fn parse(source: &[u16], flags: Flags, purpose: Purpose) -> Parsed<Pattern> 
         finished_alternatives: Vec::new(),
         referenced_names: Vec::new(),
         has_backreferences: false,
+        group_uses: 0,
     };
     let root = parser.disjunction()?;
     if parser.peek().is_some() {
         return parser.error("Unmatched ')'");
     }
-    if let Some(&(_, offset)) = parser.referenced_names.iter().find(|name| !parser.name_indices.contains_key(&name.0)) {
-        return Err(SyntaxError { message: "Invalid named capture referenced", offset });
+    for &(ref name, offset) in &parser.referenced_names {
+        let index =
+            parser.name_indices.get(name).ok_or(SyntaxError { message: "Invalid named capture referenced", offset })?;
+        parser.group_uses += parser.names[*index].groups.len();
+    }
+    if parser.group_uses > MAX_GROUP_USES {
+        return parser.error("Regular expression too large: its loops and references involve groups over 2^20 times");
     }
     let Parser { next_group, names, has_backreferences, .. } = parser;
     Ok(Pattern { root, group_count: next_group, names, has_backreferences })
@@ -197,11 +208,13 @@ impl Parser<'_> {
         let is_lookahead = self.looking_at("(?=") || self.looking_at("(?!");
         let is_lookbehind = self.looking_at("(?<=") || self.looking_at("(?<!");
         let atom = if self.eat("(") { self.nested(Self::group)? } else { self.atom()? };
-        if is_lookbehind || (is_lookahead && self.is_unicode()) {
-            return Ok(atom);
+        let groups = first_group..self.next_group;
+        let count = if is_lookbehind || (is_lookahead && self.is_unicode()) { None } else { self.quantifier()? };
+        if is_lookbehind || is_lookahead || count.is_some() {
+            self.group_uses += groups.len();
         }
-        Ok(match self.quantifier()? {
-            Some(count) => Node::Repeat { body: Box::new(atom), count, groups: first_group..self.next_group },
+        Ok(match count {
+            Some(count) => Node::Repeat { body: Box::new(atom), count, groups },
             None => atom,
         })
     }

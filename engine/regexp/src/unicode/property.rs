@@ -1,6 +1,8 @@
 //! The properties that `\p{…}` can name. Finding one is cheap; listing its members is not, so they are two steps.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::{Mutex, PoisonError};
 
 use icu_properties::props::{BasicEmoji, GeneralCategory, GeneralCategoryGroup, Script};
 use icu_properties::script::ScriptWithExtensions;
@@ -63,7 +65,13 @@ impl Property {
         matches!(self, Property::Emoji(_))
     }
 
-    pub fn code_points(&self) -> CharSet {
+    /// Listing a category or script walks all of Unicode, so it is done once for each `name`.
+    pub fn code_points(&self, name: String) -> CharSet {
+        static LISTED: Mutex<BTreeMap<String, CharSet>> = Mutex::new(BTreeMap::new());
+        LISTED.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_insert_with(|| self.list()).clone()
+    }
+
+    fn list(&self) -> CharSet {
         match *self {
             Property::UpTo(last) => collect([0..=last].into_iter()),
             Property::Binary(set) => collect(set.iter_ranges()),

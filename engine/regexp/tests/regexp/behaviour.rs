@@ -86,6 +86,7 @@ fn bad_patterns_name_their_cause() {
         ("(?i-i:a)", "", "Repeated flag"),
         ("a", "uv", "exclude each other"),
         (&"(".repeat(100_000), "", "nested more than 256 deep"),
+        (&("(?<n>a)|".repeat(2000) + &"\\k<n>".repeat(2000)), "", "too large"),
         (&"[".repeat(100_000), "v", "nested more than 256 deep"),
     ] {
         let error = regex(pattern, flags).err().unwrap_or_else(|| panic!("/{pattern}/{flags} was accepted"));
