@@ -2,7 +2,7 @@
 
 use tierup_codegen::Helpers;
 use tierup_vm::cache::{Action, CacheEntry, PropertyCache};
-use tierup_vm::{Attributes, Kind, Object, PropertyKey, Shape, ShapeId, Store, Value};
+use tierup_vm::{Attributes, Kind, Object, PropertyKey, Shape, ShapeId, Store, Value, key};
 
 use super::Builder;
 use super::calls::CallSite;
@@ -202,7 +202,7 @@ impl Builder<'_> {
         let hit = |this: &mut Self, case: &Case| match case.entry.action {
             Action::LazyInline | Action::OwnAccessor => this.get_checked(case, key, object, &miss),
             Action::TypedArrayLength if this.has_failed(Reason::Overflow) => Some(miss(this)),
-            Action::Inline if case.ty == Type::ARRAY => {
+            Action::Inline if case.ty == Type::ARRAY && key == key!(this.vm, "length") => {
                 let length = this.load(Field::ARRAY_LENGTH, object);
                 if !this.has_failed(Reason::NotInt32) {
                     this.require(length, Type::INT32, Reason::NotInt32);
@@ -235,7 +235,10 @@ impl Builder<'_> {
             action => {
                 let holder = if matches!(action, Action::Inline | Action::OutOfLine) { object } else { value };
                 // A prototype may be an array, whose length is a location of its own.
-                if self.ir.is(holder, Type::ARRAY) && action == Action::InheritedInline {
+                if self.ir.is(holder, Type::ARRAY)
+                    && action == Action::InheritedInline
+                    && key == key!(self.vm, "length")
+                {
                     return Some(self.load(Field::ARRAY_LENGTH, holder));
                 }
                 let base = self.slot_holder(holder, matches!(action, Action::Inline | Action::InheritedInline));
