@@ -226,7 +226,8 @@ impl Matcher {
             };
             let (shared, unicode) = (executable.clone(), Flags::is_unicode(regex.flags));
             let build = move || native::translate(&shared.program, wide, unicode);
-            self.queue.submit((executable.clone(), wide), job, 0, build);
+            // A pattern compiles in about a millisecond, so it need not wait behind functions.
+            self.queue.submit((executable.clone(), wide), job, u64::MAX, build);
         }
         if self.queue.has_finished() {
             // A failed compile has been recorded as an event, and its pattern stays in the interpreter.
