@@ -1,0 +1,2 @@
+console.log("commonjs");
+exports.named = require("./data.json").list;
