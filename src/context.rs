@@ -74,6 +74,11 @@ impl Context {
         self.run_event_loop().map(|()| result)
     }
 
+    /// Runs the promise jobs that are queued, and no timers.
+    pub fn run_jobs(&mut self) -> Result<(), Error> {
+        self.enter(host::event_loop::checkpoint)
+    }
+
     /// Runs promise jobs and timers until there are none.
     pub fn run_event_loop(&mut self) -> Result<(), Error> {
         self.enter(host::event_loop::run)

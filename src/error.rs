@@ -46,7 +46,7 @@ pub enum Error {
 /// What a program threw.
 #[derive(Debug)]
 pub struct Exception {
-    /// The thrown value as `console.log` shows it. For an error, that is its stack.
+    /// The thrown value as `console.log` shows it, with a stack.
     pub text: String,
     /// Where the error was made, or where the syntax is wrong.
     pub location: Option<Location>,
@@ -75,6 +75,8 @@ impl Error {
 
     fn uncaught(vm: &mut Vm, exception: Value) -> Error {
         let location = locate(vm, exception);
+        let frames = vm.frames_of_throw(exception).into_iter();
+        let stack: String = frames.map(|frame| format!("\n    at {}", frame.describe(false))).collect();
         let text = match host::inspect::inspect(vm, exception).map_err(|throw| vm.catch(throw)) {
             Ok(text) => text,
             Err(Ok(_)) => exception.to_string(),
@@ -82,7 +84,7 @@ impl Error {
         };
         let mut host = Host::of(vm).edit();
         (host.last_exception, host.exception_count) = (exception, host.exception_count + 1);
-        Error::Uncaught(Box::new(Exception { text, location, number: host.exception_count }))
+        Error::Uncaught(Box::new(Exception { text: text + &stack, location, number: host.exception_count }))
     }
 
     /// Throws this in the program. The latest exception is thrown as the very value that it was.
@@ -114,9 +116,10 @@ impl Error {
 }
 
 fn locate(vm: &mut Vm, exception: Value) -> Option<Location> {
-    let error = exception.as_object()?;
-    let (source, offset) = host::script::error_place(vm, error).or_else(|| {
-        let mut frames = StackTrace::of(error)?.frames().map(|(frame, _)| frame);
+    let error = exception.as_object();
+    let (source, offset) = error.and_then(|error| host::script::error_place(vm, error)).or_else(|| {
+        let made_at = error.and_then(StackTrace::of).into_iter().flat_map(StackTrace::frames).map(|(frame, _)| frame);
+        let mut frames = made_at.chain(vm.frames_of_throw(exception));
         let frame = frames.find(|frame| !frame.code.info.source.name.starts_with(host::INTERNAL_PREFIX))?;
         Some((frame.code.info.source.clone(), frame.position()))
     })?;

@@ -7,8 +7,8 @@ mod bench;
 mod compare;
 mod dump;
 mod options;
-mod report;
 mod repl;
+mod report;
 mod run;
 mod wasm;
 mod wast;
@@ -95,6 +95,20 @@ fn report(error: &anyhow::Error) -> ExitCode {
         _ => ("error: ", 2),
     };
     // There is nowhere left to report a failure of standard error.
-    let _ = writeln!(std::io::stderr(), "{prefix}{error:#}");
+    let _ = writeln!(std::io::stderr(), "{prefix}{error:#}{}", hint(error));
     ExitCode::from(status)
+}
+
+/// Advice for a script that was written as another kind of file.
+fn hint(error: &anyhow::Error) -> &'static str {
+    let Some(Error::Uncaught(exception)) = error.downcast_ref() else { return "" };
+    let first_line = exception.text.lines().next().unwrap_or_default();
+    let missing = first_line.strip_prefix("ReferenceError: ").and_then(|rest| rest.strip_suffix(" is not defined"));
+    if let Some("require" | "module" | "exports" | "process" | "Buffer" | "__dirname" | "__filename") = missing {
+        "\nhint: the globals of Node.js exist only in a .cjs file or under --node"
+    } else if first_line.starts_with("SyntaxError") && first_line.ends_with("outside a module") {
+        "\nhint: a module's name ends in .mjs, or its package.json has \"type\": \"module\""
+    } else {
+        ""
+    }
 }

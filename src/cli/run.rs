@@ -37,6 +37,7 @@ impl Args {
             }
             for file in &self.files {
                 engine.load(file)?;
+                engine.run_jobs()?;
             }
             engine.run_event_loop()?;
             Ok(ExitCode::from(engine.finish()? as u8))

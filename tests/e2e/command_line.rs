@@ -70,6 +70,44 @@ crate::tests! {
             .fails(1, &["a.js:2:9\n  throw new", "Uncaught RangeError: no\n    at f (a.js:2:9)\n    at a.js:4:1"]);
     }
 
+    fn a_thrown_value_that_is_no_error_shows_its_place_and_stack() {
+        run_file("a.js", b"function f() {\n  throw { code: 1 };\n}\nf();", &[])
+            .fails(1, &["a.js:2:3\n  throw", "Uncaught { code: 1 }\n    at f (a.js:2:3)\n    at a.js:4:1"]);
+    }
+
+    fn a_script_written_for_node_or_as_a_module_gets_a_hint() {
+        eval("require('fs')", &[]).fails(1, &["--node"]);
+        eval("import 'a'", &[]).fails(1, &[".mjs"]);
+        eval("print(typeof require('fs').readFileSync, typeof process.argv[0])", &["--node"]).prints("function string\n");
+        eval("require('net')", &["--node"]).fails(1, &["node:net", "fs"]);
+        eval("process.exitCode = 4", &["--node"]).fails(4, &[]);
+    }
+
+    fn packages_resolve_by_condition_and_type() {
+        let files: [(&str, &[u8]); 7] = [
+            ("package.json", br#"{"type": "module"}"#),
+            ("main.js", b"import a from 'dual'; import b from './b.cjs'; import { c } from 'old'; print(a, b, c)"),
+            ("b.cjs", b"module.exports = require('dual')"),
+            ("node_modules/dual/package.json", br#"{"exports": {"import": "./m.mjs", "require": "./c.js"}}"#),
+            ("node_modules/dual/m.mjs", b"export default 'imported'"),
+            ("node_modules/dual/c.js", b"module.exports = 'required'"),
+            ("node_modules/old/index.js", b"exports.c = 'named'"),
+        ];
+        tierup(&["run", "main.js"], &files, "").prints("imported required named\n");
+    }
+
+    fn a_failed_import_shows_its_place() {
+        run_file("a.mjs", b"\nimport './absent.mjs'", &[]).fails(1, &["a.mjs:2:", "Cannot find module './absent.mjs'"]);
+        run_file("a.mjs", b"import { x } from './a.mjs'", &[]).fails(1, &["a.mjs:1:", "export named 'x'"]);
+        run_file("a.mjs", b"await new Promise(() => {})", &[]).fails(1, &["never settled"]);
+    }
+
+    fn the_prompt_takes_several_lines_and_survives_errors() {
+        let run = tierup(&["repl"], &[], "function f() {\n  return `a\nb`\n}\nnull.x\n{ a: f() }\nawait Promise.resolve(_.a)\n");
+        run.fails(0, &["Uncaught TypeError"]);
+        assert_eq!(String::from_utf8_lossy(&run.output.stdout), "undefined\n{ a: 'a\\nb' }\n'a\\nb'\n");
+    }
+
     fn a_huge_source_line_is_clipped() {
         let run = run_file("a.js", format!("{0}null.x;{0}", "0;".repeat(5000)).as_bytes(), &[]);
         run.fails(1, &["…", "null.x", "TypeError"]);

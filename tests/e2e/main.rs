@@ -2,6 +2,7 @@
 
 mod command_line;
 mod differential;
+mod embedding;
 mod programs;
 
 use libtest_mimic::{Arguments, Trial};
@@ -30,5 +31,6 @@ fn main() -> std::process::ExitCode {
     let mut all = programs::trials();
     all.extend(trials("command_line", command_line::TESTS));
     all.push(differential::trial());
+    all.extend(trials("embedding", embedding::TESTS));
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }

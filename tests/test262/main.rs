@@ -45,7 +45,7 @@ struct Args {
     #[arg(long)]
     once: bool,
     /// An engine setting, such as eager=true, tier=baseline or gc.stress=50
-    #[arg(long, value_name = "KEY=VALUE")]
+    #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',')]
     set: Vec<String>,
     /// The number of worker processes; the default is one for each core
     #[arg(short, long)]

@@ -106,3 +106,33 @@ impl Object {
         StackTrace::of(self).map_or(Value::UNDEFINED, |trace| trace.to_text(vm).into())
     }
 }
+
+/// The last value with no stack of its own that a `throw` statement threw, and the innermost frames at that time.
+#[derive(Default)]
+struct LastThrow(Value, Vec<FrameInfo>);
+
+impl crate::Trace for LastThrow {
+    fn trace(&self, tracer: &mut crate::Tracer) {
+        self.0.trace(tracer);
+        self.1.iter().for_each(|frame| frame.code.trace(tracer));
+    }
+}
+
+impl Vm {
+    /// Throws for the `Throw` instruction, so that the host can say where an uncaught value came from.
+    pub fn throw_statement(&mut self, exception: Value) -> crate::Throw {
+        if exception.as_kind(crate::Kind::Error).is_none() {
+            let mut last = self.state::<LastThrow>().edit();
+            last.0 = exception;
+            last.1.clear();
+            last.1.extend(self.frames().take(10));
+        }
+        self.throw(exception)
+    }
+
+    /// Where a value that is not an error was thrown, if it was the last such.
+    pub fn frames_of_throw(&self, exception: Value) -> Vec<FrameInfo> {
+        let last = self.state::<LastThrow>();
+        if last.0 == exception { last.1.clone() } else { Vec::new() }
+    }
+}

@@ -11,7 +11,7 @@ use super::{Class, Inspector, MAX_ITEMS, inherited, more, name_of};
 use crate::host::to_text;
 
 pub(super) fn is_list(kind: Kind) -> bool {
-    matches!(kind, Kind::Array | Kind::Arguments | Kind::MappedArguments) || kind.is_typed_array()
+    kind == Kind::Array || kind.is_typed_array()
 }
 
 #[derive(Default)]
@@ -26,9 +26,7 @@ impl Inspector<'_> {
         let (Class { name, tag }, kind) = (class, object.kind());
         let open = |open: String, count| Ok((Block { open, ..Block::default() }, count));
         let base = match kind {
-            Kind::Arguments | Kind::MappedArguments => {
-                return open("[Arguments] [".into(), object.length_of_array_like(self.vm)? as usize);
-            }
+            Kind::Arguments | Kind::MappedArguments => return open("[Arguments] {".into(), 0),
             Kind::Array if name == "Array" && tag.is_empty() => {
                 return open("[".into(), object.array_length() as usize);
             }

@@ -120,7 +120,7 @@ impl Inspector<'_> {
         let name = tierup_vm::JsString::from_str(self.vm, "nodejs.util.inspect.custom");
         let key = tierup_builtins::symbol::registered(self.vm, name).into();
         let method = inherited(self.vm, object, key).filter(|method| method.is_callable());
-        let is_prototype = object.ordinary_get_own_property(self.vm, key!(self.vm, "constructor")).is_some();
+        let is_prototype = constructor_of(self.vm, object).is_some();
         let Some(method) = method.filter(|_| !is_prototype) else { return Ok(None) };
         let arguments = [self.max_depth.saturating_sub(self.open.len()).into(), Object::new(self.vm).into()];
         match self.vm.call(method, object.into(), &arguments)? {
@@ -142,14 +142,17 @@ impl Inspector<'_> {
         for key in
             all.iter().map(|&key| PropertyKey::from_raw(key)).filter(|key| !has_items || key.as_index().is_none())
         {
-            let is_among = |names: [PropertyKey; 2]| kind == Kind::Error && names.contains(&key);
             let is_shown = match kind {
                 Kind::ModuleNamespace => key.as_symbol().is_none(),
-                _ if is_among([key!(vm, "cause"), key!(vm, "errors")]) => true,
-                _ if is_among([key!(vm, "name"), key!(vm, "message")]) => false,
+                Kind::Error if [key!(vm, "name"), key!(vm, "message"), key!(vm, "stack")].contains(&key) => false,
                 _ => object.get_own_property(vm, key)?.is_some_and(Property::is_enumerable),
             };
             if is_shown {
+                keys.push(vm, key.raw());
+            }
+        }
+        for key in [key!(vm, "cause"), key!(vm, "errors")].into_iter().filter(|_| kind == Kind::Error) {
+            if !keys.contains(&key.raw()) && object.has_own_property(vm, key)? {
                 keys.push(vm, key.raw());
             }
         }
@@ -195,6 +198,12 @@ fn inherited(vm: &mut Vm, object: Object, key: PropertyKey) -> Option<Value> {
     found.filter(|property| property.accessor().is_none()).map(|property| property.value)
 }
 
+/// The constructor that an object names as its own, and is the prototype of.
+fn constructor_of(vm: &mut Vm, prototype: Object) -> Option<Object> {
+    let constructor = prototype.ordinary_get_own_property(vm, key!(vm, "constructor"))?.value.as_object()?;
+    (inherited(vm, constructor, key!(vm, "prototype")) == Some(prototype.into())).then_some(constructor)
+}
+
 fn name_of(vm: &mut Vm, function: Object) -> Option<String> {
     Some(inherited(vm, function, key!(vm, "name"))?.as_string()?.to_string()).filter(|name| !name.is_empty())
 }
@@ -208,10 +217,8 @@ struct Class {
 
 impl Class {
     fn of(vm: &mut Vm, object: Object) -> JsResult<Class> {
-        let name = chain(object).skip(1).find_map(|prototype| {
-            let constructor = prototype.ordinary_get_own_property(vm, key!(vm, "constructor"))?.value.as_object()?;
-            name_of(vm, constructor)
-        });
+        let name =
+            chain(object).skip(1).find_map(|prototype| constructor_of(vm, prototype).and_then(|it| name_of(vm, it)));
         let tag =
             inherited(vm, object, key!(vm, "@@toStringTag")).and_then(Value::as_string).map(|tag| tag.to_string());
         let tag = tag.filter(|tag| !tag.is_empty() && Some(tag) != name.as_ref());

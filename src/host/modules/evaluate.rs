@@ -109,7 +109,10 @@ fn execute(vm: &mut Vm, module: Gc<Module>) -> JsResult<()> {
 
 fn finish(vm: &mut Vm, module: Gc<Module>, error: Option<Value>) {
     mark_finished(module, error);
-    module.promise.inspect(|&promise| promise::settle(vm, promise, error.map_or(Ok(Value::UNDEFINED), Err)));
+    module
+        .promise
+        .filter(|&promise| promise::outcome(promise).is_none())
+        .inspect(|&promise| promise::settle(vm, promise, error.map_or(Ok(Value::UNDEFINED), Err)));
 }
 
 /// <https://tc39.es/ecma262/#sec-async-module-execution-fulfilled>

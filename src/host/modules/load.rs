@@ -93,8 +93,8 @@ pub(super) fn import(vm: &mut Vm, request: &Request) -> JsResult<Gc<Module>> {
             return Ok(module);
         }
         let text = shell::read_text(vm, &path)?;
-        let is_package = || path.ancestors().any(|folder| folder.ends_with("node_modules"));
-        let is_guess = format == Format::Unstated && (is_package() || crate::host::node::is_enabled(vm));
+        // Where nothing states the format, a file that neither imports nor exports anything may be taken either way.
+        let is_guess = format == Format::Unstated && (text.contains("exports") || text.contains("require("));
         match format == Format::CommonJs || is_guess && !super::commonjs::is_really_module(vm, &text) {
             true => Ok(Module::new(vm, name, Body::CommonJs(path))),
             false => compile(vm, name, text),

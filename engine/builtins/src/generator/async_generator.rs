@@ -146,7 +146,7 @@ fn dispose(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let promise = promise::new(vm);
     let started = promise::attempt(vm, |vm| match call.this.get_method(vm, key!(vm, "return"))? {
         Some(method) => {
-            let result = vm.call(method, call.this, &[Value::UNDEFINED])?;
+            let result = vm.call(method, call.this, &[])?;
             promise::await_with(vm, result, &FORGET_VALUE, [promise.into(); 2])
         }
         None => promise::resolve(vm, promise, Value::UNDEFINED),

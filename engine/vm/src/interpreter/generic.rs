@@ -198,7 +198,7 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             I::CallRuntime { function, dst, args } => (dst, runtime::call(vm, function, run(args))?),
             I::TakeNewTarget { dst } => (dst, std::mem::take(&mut vm.new_target)),
             I::CoerceThis { this } => (this, unary(vm, this, |vm, value| Ok(ops::coerce_this(vm, value)?.into()))?),
-            I::Throw { src } => return Err(vm.throw(get(src))),
+            I::Throw { src } => return Err(vm.throw_statement(get(src))),
             I::Debugger {} => return Ok(false),
 
             I::JumpIfFastIterable { src, .. } => {

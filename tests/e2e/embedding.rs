@@ -1,0 +1,89 @@
+//! The library's API, as a program that embeds the engine uses it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tierup::{Engine, Error, Options, Settings};
+
+fn engine() -> Engine {
+    let settings = Settings { gc_stress: 50, gc_verify: true, gc_max_bytes: 32 << 20, ..Settings::default() };
+    Engine::new(Options { settings, ..Options::default() }).unwrap()
+}
+
+fn text_of(engine: &mut Engine, code: &str) -> String {
+    let value = engine.eval(code).unwrap();
+    engine.to_text(&value).unwrap()
+}
+
+crate::tests! {
+    fn handles_survive_collections_and_their_engine() {
+        let mut engine = engine();
+        let handles: Vec<_> = (0..50).map(|index| engine.eval(&format!("({{ n: 'v' + {index} }})")).unwrap()).collect();
+        let kept = handles[49].clone();
+        drop(handles);
+        engine.collect_garbage();
+        assert_eq!(engine.inspect(&kept).unwrap(), "{ n: 'v49' }");
+        drop(engine);
+        assert_eq!(kept.as_number(), None);
+    }
+
+    fn values_convert_both_ways() {
+        let mut engine = engine();
+        let original = BTreeMap::from([("é".to_owned(), vec![Some(1.5), None])]);
+        let value = engine.to_js(&original).unwrap();
+        assert_eq!(engine.to_rust::<BTreeMap<String, Vec<Option<f64>>>>(&value).unwrap(), original);
+        assert!(matches!(engine.to_rust::<u8>(&value), Err(Error::Conversion(_))));
+        let bytes = engine.bytes(&[1, 2, 3]).unwrap();
+        let reversed = engine.call_method(&bytes, "toReversed", &[]).unwrap();
+        assert_eq!(engine.to_bytes(&reversed).unwrap(), [3, 2, 1]);
+    }
+
+    fn exceptions_pass_through_a_rust_function_unchanged() {
+        let mut engine = engine();
+        let globals = engine.globals();
+        let relay = engine.function(|context, arguments| match arguments.first() {
+            Some(callback) => context.call(callback, &[]),
+            None => Err(Error::Message("no callback".into())),
+        });
+        engine.set(&globals, "relay", &relay).unwrap();
+        assert_eq!(text_of(&mut engine, "var token = {}; try { relay(() => { throw token }) } catch (e) { e === token }"), "true");
+        assert_eq!(text_of(&mut engine, "try { relay() } catch (e) { e }"), "Error: no callback");
+        assert!(matches!(engine.eval("try { relay(() => quit(3)) } catch {}"), Err(Error::Exit(3))));
+    }
+
+    fn an_error_gives_its_place() {
+        let Err(Error::Uncaught(exception)) = engine().eval_named("a.js", "\n  throw 'plain'".into()) else { panic!() };
+        let location = exception.location.unwrap();
+        assert_eq!((location.file.as_str(), location.line, location.column), ("a.js", 2, 3));
+    }
+
+    fn waiting_for_a_promise_runs_the_event_loop() {
+        let mut engine = engine();
+        let mut wait = |code| engine.eval(code).and_then(|promise| engine.wait_for(&promise));
+        assert_eq!(wait("new Promise(resolve => setTimeout(resolve, 1, 7))").unwrap().as_number(), Some(7.0));
+        assert!(wait("Promise.reject(Error('why'))").unwrap_err().to_string().contains("why"));
+        assert!(wait("new Promise(() => {})").unwrap_err().to_string().contains("never settled"));
+    }
+
+    fn realms_have_their_own_globals() {
+        let mut engine = engine();
+        let realm = engine.new_realm();
+        let array = engine.in_realm(&realm, |context| context.eval("var inside = 1; []")).unwrap();
+        let globals = engine.globals();
+        engine.set(&globals, "foreign", &array).unwrap();
+        assert_eq!(text_of(&mut engine, "[typeof inside, foreign instanceof Array]"), "undefined,false");
+    }
+
+    fn an_engine_runs_again_after_each_kind_of_termination() {
+        let settings = Settings { gc_max_bytes: 16 << 20, ..Settings::default() };
+        let mut engine = Engine::new(Options { settings, ..Options::default() }).unwrap();
+        let interrupter = engine.interrupter();
+        let thread = std::thread::spawn(move || interrupter.interrupt());
+        assert!(matches!(engine.eval("for (;;);"), Err(Error::Interrupted)));
+        thread.join().unwrap();
+        let _limit = engine.interrupter().after(Duration::from_millis(10)).unwrap();
+        assert!(matches!(engine.eval("for (;;);"), Err(Error::Timeout(_))));
+        assert!(matches!(engine.eval("for (let a = null;;) a = [a, a, a]"), Err(Error::OutOfMemory { .. })));
+        assert_eq!(text_of(&mut engine, "6 * 7"), "42");
+    }
+}
