@@ -77,7 +77,7 @@ impl Error {
         let location = locate(vm, exception);
         let frames = vm.frames_of_throw(exception).into_iter();
         let stack: String = frames.map(|frame| format!("\n    at {}", frame.describe(false))).collect();
-        let text = match host::inspect::inspect(vm, exception).map_err(|throw| vm.catch(throw)) {
+        let text = match host::inspect::inspect_uncaught(vm, exception).map_err(|throw| vm.catch(throw)) {
             Ok(text) => text,
             Err(Ok(_)) => exception.to_string(),
             Err(Err(_)) => return Error::termination(vm),

@@ -1,6 +1,7 @@
 //! What a user sees of `tierup run`: exit statuses, error messages, limits and source encodings.
 
 use std::process::Output;
+use std::time::Duration;
 
 use assert_cmd::Command;
 use tempfile::TempDir;
@@ -19,7 +20,12 @@ fn tierup(arguments: &[&str], files: &[(&str, &[u8])], input: &str) -> Run {
         std::fs::write(path, bytes).unwrap();
     }
     let mut command = Command::new(env!("CARGO_BIN_EXE_tierup"));
-    command.current_dir(&folder).env("XDG_DATA_HOME", folder.path()).args(arguments).write_stdin(input);
+    command
+        .current_dir(&folder)
+        .env("XDG_DATA_HOME", folder.path())
+        .args(arguments)
+        .write_stdin(input)
+        .timeout(Duration::from_secs(120));
     Run { output: command.output().unwrap(), folder }
 }
 
@@ -134,7 +140,7 @@ crate::tests! {
     }
 
     fn a_heap_limit_ends_a_program_that_hoards() {
-        eval("for (let a = null;;) a = [a, a, a, a]", &["--max-heap", "16MiB"]).fails(1, &["heap limit of 16.0 MiB"]);
+        eval("for (var a = null;;) a = [a, a, a, a]", &["--max-heap", "16MiB"]).fails(1, &["heap limit of 16.0 MiB"]);
     }
 
     fn an_unhandled_rejection_fails_unless_allowed() {

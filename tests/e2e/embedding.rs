@@ -83,7 +83,7 @@ crate::tests! {
         thread.join().unwrap();
         let _limit = engine.interrupter().after(Duration::from_millis(10)).unwrap();
         assert!(matches!(engine.eval("for (;;);"), Err(Error::Timeout(_))));
-        assert!(matches!(engine.eval("for (let a = null;;) a = [a, a, a]"), Err(Error::OutOfMemory { .. })));
+        assert!(matches!(engine.eval("for (let a = [];;) a.push([a, a, a])"), Err(Error::OutOfMemory { .. })));
         assert_eq!(text_of(&mut engine, "6 * 7"), "42");
     }
 }

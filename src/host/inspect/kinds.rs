@@ -46,7 +46,10 @@ impl Inspector<'_> {
             }
             Kind::Date => date::iso_string(self.vm, object).map_or("Invalid Date".into(), |text| text.to_string()),
             Kind::RegExp => regexp::describe(self.vm, object)?.unwrap_or_default(),
-            Kind::Error => error_text(self.vm, object, name).map(|text| self.indented(&text))?,
+            Kind::Error => error_text(self.vm, object, name).map(|text| match text.contains("\n    at ") {
+                false if !self.is_uncaught || !self.open.is_empty() => format!("[{}]", self.indented(&text)),
+                _ => self.indented(&text),
+            })?,
             _ if kind.is_callable() => function_text(self.vm, object, name),
             _ if name == "Object" && tag.is_empty() => return open("{".into(), 0),
             _ => return open(format!("{name}{tag} {{"), 0),
@@ -130,5 +133,5 @@ fn error_text(vm: &mut Vm, error: Object, class: &str) -> JsResult<String> {
     if let Some(name) = name.filter(|_| text.split([':', '\n']).next() == Some("Error")) {
         text.replace_range(.."Error".len(), &name);
     }
-    Ok(if text.contains("\n    at ") { text } else { format!("[{text}]") })
+    Ok(text)
 }

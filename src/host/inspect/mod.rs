@@ -20,7 +20,12 @@ pub fn inspect(vm: &mut Vm, value: Value) -> JsResult<String> {
 }
 
 pub fn inspect_to_depth(vm: &mut Vm, value: Value, max_depth: usize) -> JsResult<String> {
-    Inspector { vm, max_depth, indent: 0, open: List::new(), circular: List::new(), last_depth: 0 }.value(value)
+    Inspector::new(vm, max_depth).value(value)
+}
+
+/// An exception that ends a program. An error with no frames goes without its brackets.
+pub fn inspect_uncaught(vm: &mut Vm, value: Value) -> JsResult<String> {
+    Inspector { is_uncaught: true, ..Inspector::new(vm, DEFAULT_DEPTH) }.value(value)
 }
 
 struct Inspector<'a> {
@@ -33,6 +38,7 @@ struct Inspector<'a> {
     circular: List,
     /// The depth of the object that was opened last.
     last_depth: usize,
+    is_uncaught: bool,
 }
 
 /// `... 3 more items`
@@ -41,6 +47,18 @@ fn more(count: usize, noun: &str) -> String {
 }
 
 impl Inspector<'_> {
+    fn new(vm: &mut Vm, max_depth: usize) -> Inspector<'_> {
+        Inspector {
+            vm,
+            max_depth,
+            indent: 0,
+            open: List::new(),
+            circular: List::new(),
+            last_depth: 0,
+            is_uncaught: false,
+        }
+    }
+
     fn value(&mut self, value: Value) -> JsResult<String> {
         if let Some(string) = value.as_string() {
             let units: Vec<u16> = string.chars().units().take(MAX_STRING).collect();
