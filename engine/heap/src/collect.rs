@@ -50,15 +50,7 @@ impl State {
         }
         suspects.trace(&mut tracer);
         roots.iter().for_each(|roots| roots.trace(&mut tracer));
-        while !tracer.pending.is_empty() || !tracer.deferred.is_empty() {
-            tracer.drain(self);
-            for index in 0..tracer.deferred.len() {
-                boxed::payload(tracer.deferred[index]).trace_ephemerons(&mut tracer);
-            }
-            if tracer.pending.is_empty() {
-                break;
-            }
-        }
+        tracer.finish_marking(self);
         tracer.deferred.iter().for_each(|&cell| boxed::payload(cell).sweep(&tracer));
         roots.iter().for_each(|roots| roots.sweep(&tracer));
         self.drop_dead(&tracer);

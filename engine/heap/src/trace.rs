@@ -1,6 +1,7 @@
 //! Marking: how cells and roots show their references, and the loop that follows them.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 use crate::blocks::BLOCK_SIZE;
 use crate::cell::STATE_OLD;
@@ -13,8 +14,8 @@ pub trait Trace {
     /// Visits each strong reference.
     fn trace(&self, tracer: &mut Tracer);
 
-    /// For a boxed value that called [`Tracer::defer`]: visits the references whose keys are live. It is called until
-    /// nothing new is found.
+    /// For a boxed value that called [`Tracer::defer`]: gives each of its entries to [`Tracer::visit_ephemeron`]. It
+    /// may be called several times.
     fn trace_ephemerons(&self, _tracer: &mut Tracer) {}
 
     /// For a boxed value that called [`Tracer::defer`]: forgets each weak reference that is not live.
@@ -45,12 +46,23 @@ pub struct Tracer {
     /// Boxed cells with an open `Edit`, which must stay remembered.
     pub(crate) being_edited: Vec<CellPtr>,
     current: Option<CellPtr>,
+    /// Once it is in use: the values of each ephemeron key that is not yet marked.
+    waiting: Option<HashMap<u64, Vec<u64>>>,
     pub(crate) external_bytes: usize,
 }
 
 impl Tracer {
     pub(crate) fn new(base: usize, kind: CollectionKind, pending: Vec<CellPtr>) -> Tracer {
-        Tracer { base, kind, pending, deferred: Vec::new(), being_edited: Vec::new(), current: None, external_bytes: 0 }
+        Tracer {
+            base,
+            kind,
+            pending,
+            deferred: Vec::new(),
+            being_edited: Vec::new(),
+            current: None,
+            waiting: None,
+            external_bytes: 0,
+        }
     }
 
     pub fn kind(&self) -> CollectionKind {
@@ -97,6 +109,16 @@ impl Tracer {
     /// Asks for [`Trace::trace_ephemerons`] and [`Trace::sweep`] on the boxed value that is being traced.
     pub fn defer(&mut self) {
         self.deferred.extend(self.current.take());
+    }
+
+    /// For [`Trace::trace_ephemerons`]: keeps `value` alive if `key` is.
+    #[inline]
+    pub fn visit_ephemeron(&mut self, key: u64, value: &u64) {
+        if self.is_live(key) {
+            self.visit_word(value);
+        } else if let Some(waiting) = &mut self.waiting {
+            waiting.entry(key).or_default().push(*value);
+        }
     }
 
     /// Reports memory outside the heap that the value being traced owns.
@@ -156,6 +178,32 @@ impl Tracer {
         }
         self.current = Some(cell);
         boxed::payload(cell).trace(self);
+    }
+
+    /// Marks all that is reachable, through ephemerons too. A few passes over them are usually enough, but a chain
+    /// would take one for each link, so after that they are indexed by key and woken as their keys are reached.
+    pub(crate) fn finish_marking(&mut self, state: &State) {
+        const PASSES: usize = 6;
+        let mut indexed = 0;
+        for pass in 1.. {
+            while self.waiting.is_some()
+                && let Some(cell) = self.pending.pop()
+            {
+                self.scan(cell, state);
+                let woken = self.waiting.as_mut().and_then(|waiting| waiting.remove(&(cell.address() as u64)));
+                woken.iter().flatten().for_each(|value| self.visit_word(value));
+            }
+            self.drain(state);
+            if pass == PASSES {
+                self.waiting = Some(HashMap::new());
+            }
+            (indexed..self.deferred.len())
+                .for_each(|index| boxed::payload(self.deferred[index]).trace_ephemerons(self));
+            if self.pending.is_empty() {
+                return;
+            }
+            indexed = if self.waiting.is_some() { self.deferred.len() } else { 0 };
+        }
     }
 
     /// Follows references until none is left. Cells wait in a short queue, which gives their prefetch time to land.

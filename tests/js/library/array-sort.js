@@ -16,3 +16,4 @@ try {
 } catch {
   console.log(numbers.join() === before);
 }
+console.log(escape(["€b", "₤a", "ÿz", "€a", "a\0", "a", "abcdefghj", "abcdefghi", "ÿ"].sort().join()));

@@ -12,3 +12,5 @@ for (const bad of ["", "[1,]", '{"a" 1}', '"\\x"', "1 2", "[1\n 2]", "-"]) {
     console.log(error.message);
   }
 }
+const awkward = { 'q"\n': 1, "€": "é", "a key that is too long to be remembered": "€", 7: 0 };
+console.log(escape(JSON.stringify([awkward, awkward], null, "→")));

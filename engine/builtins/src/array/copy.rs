@@ -32,24 +32,26 @@ pub(super) fn slice(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 /// What an item adds to a concatenation, if finding that out runs nothing.
+#[inline]
 fn plain_part<'a>(vm: &mut Vm, item: &'a Value) -> Option<&'a [Value]> {
     let Some(object) = item.as_object() else { return Some(std::slice::from_ref(item)) };
-    let is_unmarked =
-        |object: Object| !object.kind().is_exotic() && object.shape().find(key!(vm, "@@isConcatSpreadable")).is_none();
+    let (usual, mark) = (vm.array_shape(), key!(vm, "@@isConcatSpreadable"));
+    if object.shape() == usual {
+        return object.array_values(vm).filter(|_| vm.holds(&USUAL_SPREADING));
+    }
     let mut chain = std::iter::successors(Some(object), |object| object.prototype());
     match object.kind() {
-        Kind::Array if is_unmarked(object) && object.prototype() == vm.array_shape().prototype => {
-            object.array_values(vm).filter(|_| vm.holds(&USUAL_SPREADING))
-        }
-        Kind::Array => None,
-        _ => chain
-            .all(|object| !object.kind().is_exotic() && object.shape().find(key!(vm, "@@isConcatSpreadable")).is_none())
-            .then_some(std::slice::from_ref(item)),
+        _ if chain.any(|object| object.kind().is_exotic() || object.shape().find(mark).is_some()) => None,
+        Kind::Array => object.array_values(vm),
+        _ => Some(std::slice::from_ref(item)),
     }
 }
 
 fn concat_plain<'a>(vm: &mut Vm, items: impl Iterator<Item = &'a Value>) -> Option<Object> {
-    let parts: smallvec::SmallVec<[_; 8]> = items.map(|item| plain_part(vm, item)).collect::<Option<_>>()?;
+    let mut parts = smallvec::SmallVec::<[_; 8]>::new();
+    for item in items {
+        parts.push(plain_part(vm, item)?);
+    }
     let length = Some(parts.iter().map(|part| part.len()).sum()).filter(|&sum| sum <= Object::MAX_DENSE_LENGTH)?;
     let store = Store::new(vm, length);
     store.edit(0..length, |mut values| {

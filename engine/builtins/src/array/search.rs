@@ -28,9 +28,17 @@ fn position(values: &[Value], wanted: Value) -> Option<usize> {
         (_, Some(Kind::String | Kind::BigInt)) => {
             return values.iter().position(|&value| ops::strict_equals(wanted, value));
         }
-        _ => return values.iter().position(|&value| value == wanted),
+        _ => return scan(values, |value| value == wanted),
     };
-    values.iter().position(|&value| (value == forms[0]) | (value == forms[1]) | (value == forms[2]))
+    scan(values, |value| (value == forms[0]) | (value == forms[1]) | (value == forms[2]))
+}
+
+/// Like `position`, but with no branch within a group of values.
+#[inline(always)]
+fn scan(values: &[Value], matches: impl Fn(Value) -> bool) -> Option<usize> {
+    let misses = |group: &&[Value; 8]| !group.iter().fold(false, |found, &value| found | matches(value));
+    let skipped = 8 * values.as_chunks().0.iter().take_while(misses).count();
+    values[skipped..].iter().position(|&value| matches(value)).map(|offset| skipped + offset)
 }
 
 pub(super) fn includes(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {

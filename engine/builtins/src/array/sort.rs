@@ -3,7 +3,7 @@
 //! A program's comparator may throw or contradict itself, which the standard library's sorts do not allow, so it gets
 //! a natural merge sort of our own. That takes one pass over input that is sorted or reversed.
 
-use tierup_vm::{Call, JsResult, List, Object, Value, Vm, keep_alive};
+use tierup_vm::{Call, Chars, JsResult, List, Object, Value, Vm, keep_alive};
 
 use super::like;
 
@@ -89,6 +89,19 @@ fn decimal_order(int: i32) -> u64 {
     u64::from(int >= 0) << 63 | padded << 4 | u64::from(digits)
 }
 
+/// A key that orders most strings without a look at their units. Strings with equal keys must still be compared.
+fn leading_units(chars: Chars<'_>) -> u64 {
+    let mut bytes = [0; 8];
+    for (byte, unit) in bytes.iter_mut().zip(chars.units()) {
+        *byte = unit.min(255) as u8;
+        // All wider units look alike, so what follows one says nothing.
+        if unit >= 255 {
+            break;
+        }
+    }
+    u64::from_be_bytes(bytes)
+}
+
 /// Sorts by text. The caller keeps the values alive.
 fn sort_as_strings(vm: &mut Vm, values: &mut [Value]) -> JsResult<()> {
     if values.iter().all(|value| value.is_int32()) {
@@ -103,11 +116,11 @@ fn sort_as_strings(vm: &mut Vm, values: &mut [Value]) -> JsResult<()> {
     for &value in values.iter() {
         let text = value.to_js_string(vm)?;
         texts.push(vm, text);
-        pairs.push((text.chars(), value));
+        pairs.push((leading_units(text.chars()), text.chars(), value));
     }
-    pairs.sort_by(|left, right| left.0.compare(right.0));
+    pairs.sort_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.compare(right.1)));
     keep_alive(texts.into_store());
-    values.iter_mut().zip(pairs).for_each(|(slot, pair)| *slot = pair.1);
+    values.iter_mut().zip(pairs).for_each(|(slot, pair)| *slot = pair.2);
     Ok(())
 }
 

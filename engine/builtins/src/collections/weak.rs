@@ -87,15 +87,6 @@ impl Ephemerons {
     fn remove(&mut self, key: Value) -> bool {
         self.entries.find_entry(hash(key), |entry| entry.0 == key).map(|entry| entry.remove()).is_ok()
     }
-
-    /// Visits the value of a live key. A value that is itself a key is followed at once, or a chain of them would
-    /// take a pass over the table for each link.
-    fn visit(&self, tracer: &mut Tracer, key: Value, mut next: Option<Value>) {
-        while let Some(value) = next.filter(|value| tracer.is_live(key.bits()) && !tracer.is_live(value.bits())) {
-            value.trace(tracer);
-            next = self.get(value);
-        }
-    }
 }
 
 impl Trace for Ephemerons {
@@ -105,9 +96,11 @@ impl Trace for Ephemerons {
     }
 
     fn trace_ephemerons(&self, tracer: &mut Tracer) {
-        match tracer.kind() {
-            CollectionKind::Minor => self.recent.iter().for_each(|&key| self.visit(tracer, key, self.get(key))),
-            CollectionKind::Major => self.entries.iter().for_each(|&(key, value)| self.visit(tracer, key, Some(value))),
+        let kind = tracer.kind();
+        let mut visit = |key: Value, value: Value| tracer.visit_ephemeron(key.bits(), &value.bits());
+        match kind {
+            CollectionKind::Minor => self.recent.iter().for_each(|&key| visit(key, self.get(key).unwrap_or_default())),
+            CollectionKind::Major => self.entries.iter().for_each(|&(key, value)| visit(key, value)),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! <https://tc39.es/ecma262/#sec-json-object>
 
+mod output;
 mod parse;
 mod revive;
 mod stringify;

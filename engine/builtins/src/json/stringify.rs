@@ -1,25 +1,22 @@
 //! `JSON.stringify`.
 
-use std::fmt::Write;
-
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use tierup_vm::{
-    Attributes, Chars, JsResult, Kind, List, Object, PropertyKey, StringBuilder, Value, Vm, keep_alive, key, ops,
-};
+use tierup_vm::{Attributes, Chars, JsResult, Kind, List, Object, PropertyKey, Value, Vm, keep_alive, key, ops};
 
 use super::RawJson;
-use super::parse::Unit;
+use super::output::Output;
 
 /// Up to this depth, a cycle is found by comparing with each open object.
 const SHALLOW: usize = 24;
 
 struct Writer<'a> {
-    text: StringBuilder,
+    text: Output,
     replacer: Option<Value>,
     /// The only keys to write, in their raw form.
     allowed: Option<&'a [Value]>,
     gap: Chars<'a>,
+    is_indented: bool,
     /// The objects that are being written. Each is also in a frame of the native stack.
     shallow: SmallVec<[Object; SHALLOW]>,
     deep: FxHashSet<u32>,
@@ -31,11 +28,13 @@ pub fn stringify(vm: &mut Vm, value: Value, replacer: Value, space: Value) -> Js
         Some(list) if list.is_array(vm)? => Some(allowed_keys(vm, list)?),
         _ => None,
     };
+    let gap = gap(vm, space)?;
     let mut writer = Writer {
-        text: StringBuilder::with_capacity(256),
+        text: Output::new(),
         replacer: replacer.is_callable().then_some(replacer),
         allowed: allowed.as_deref(),
-        gap: gap(vm, space)?,
+        gap,
+        is_indented: !gap.is_empty(),
         shallow: SmallVec::new(),
         deep: FxHashSet::default(),
     };
@@ -99,67 +98,28 @@ impl Writer<'_> {
         Ok((!value.is_undefined() && !value.is_callable() && value.as_symbol().is_none()).then_some(value))
     }
 
-    #[inline(always)]
-    fn ascii(&mut self, text: &str) {
-        self.text.push_chars(Chars::Latin1(text.as_bytes()));
-    }
-
     fn write(&mut self, vm: &mut Vm, value: Value) -> JsResult<()> {
         if let Some(string) = value.as_string() {
-            self.quote(string.chars());
+            self.text.quote(string.chars());
         } else if let Some(int) = value.as_int32() {
-            self.ascii(itoa::Buffer::new().format(int));
+            self.text.ascii(itoa::Buffer::new().format(int));
         } else if let Some(number) = value.as_number().filter(|number| number.is_finite()) {
-            self.ascii(ryu_js::Buffer::new().format_finite(number));
+            self.text.ascii(ryu_js::Buffer::new().format_finite(number));
         } else if let Some(object) = value.as_object() {
             return self.write_object(vm, object);
         } else if value.as_bigint().is_some() {
             return Err(vm.type_error("Do not know how to serialize a BigInt"));
         } else {
-            self.ascii(value.as_bool().map_or("null", |truth| if truth { "true" } else { "false" }));
+            self.text.ascii(value.as_bool().map_or("null", |truth| if truth { "true" } else { "false" }));
         }
         Ok(())
-    }
-
-    fn quote(&mut self, chars: Chars<'_>) {
-        self.ascii("\"");
-        match chars {
-            Chars::Latin1(units) => self.escape(units),
-            Chars::Utf16(units) => self.escape(units),
-        }
-        self.ascii("\"");
-    }
-
-    #[inline]
-    fn escape<U: Unit>(&mut self, mut units: &[U]) {
-        loop {
-            let (plain, rest) = units.split_at(U::plain_prefix(units));
-            self.text.push_chars(U::chars(plain));
-            let Some(&unit) = rest.first() else { return };
-            units = &rest[1..];
-            match unit.into() {
-                0x22 => self.ascii("\\\""),
-                0x5C => self.ascii("\\\\"),
-                8 => self.ascii("\\b"),
-                9 => self.ascii("\\t"),
-                10 => self.ascii("\\n"),
-                12 => self.ascii("\\f"),
-                13 => self.ascii("\\r"),
-                0xD800..0xDC00 if units.first().is_some_and(|&next| (0xDC00..0xE000).contains(&next.into())) => {
-                    self.text.push_chars(U::chars(&rest[..2]));
-                    units = &rest[2..];
-                }
-                // Writing to a builder cannot fail.
-                other => _ = write!(self.text, "\\u{other:04x}"),
-            }
-        }
     }
 
     #[inline(never)]
     fn write_object(&mut self, vm: &mut Vm, object: Object) -> JsResult<()> {
         if !matches!(object.kind(), Kind::Object | Kind::Array) {
             if let Some(raw) = object.host_data::<RawJson>() {
-                self.text.push_string(raw.0);
+                self.text.chars(raw.0.chars());
                 return Ok(());
             }
             let primitive = unwrap(vm, object.into())?;
@@ -168,13 +128,15 @@ impl Writer<'_> {
             }
         }
         vm.check_stack()?;
-        let is_array = object.is_array(vm)?;
+        let is_array = object.kind() == Kind::Array || object.kind().is_proxy() && object.is_array(vm)?;
         let is_deep = self.shallow.len() == SHALLOW;
         if self.shallow.contains(&object) || is_deep && !self.deep.insert(object.cell().identity()) {
             return Err(vm.type_error("Converting circular structure to JSON"));
         }
-        self.shallow.extend((!is_deep).then_some(object));
-        self.ascii(if is_array { "[" } else { "{" });
+        if !is_deep {
+            self.shallow.push(object);
+        }
+        self.text.byte(if is_array { b'[' } else { b'{' });
         let has_members = if is_array { self.write_elements(vm, object)? } else { self.write_members(vm, object)? };
         if is_deep {
             self.deep.remove(&object.cell().identity());
@@ -185,22 +147,22 @@ impl Writer<'_> {
         if has_members {
             self.new_line();
         }
-        self.ascii(if is_array { "]" } else { "}" });
+        self.text.byte(if is_array { b']' } else { b'}' });
         Ok(())
     }
 
     #[inline(always)]
     fn new_line(&mut self) {
-        if !self.gap.is_empty() {
-            self.ascii("\n");
-            (0..self.shallow.len() + self.deep.len()).for_each(|_| self.text.push_chars(self.gap));
+        if self.is_indented {
+            self.text.byte(b'\n');
+            (0..self.shallow.len() + self.deep.len()).for_each(|_| self.text.chars(self.gap));
         }
     }
 
     #[inline(always)]
     fn start_item(&mut self, vm: &mut Vm, follows_another: bool) -> JsResult<()> {
         if follows_another {
-            self.ascii(",");
+            self.text.byte(b',');
         }
         self.new_line();
         if self.text.is_too_long() { Err(vm.string_too_long()) } else { vm.check_stack() }
@@ -253,8 +215,11 @@ impl Writer<'_> {
     ) -> JsResult<bool> {
         let Some(value) = self.prepare(vm, holder, key, value)? else { return Ok(false) };
         self.start_item(vm, follows_another)?;
-        self.write(vm, key.to_value(vm))?;
-        self.ascii(if self.gap.is_empty() { ":" } else { ": " });
+        self.text.key(vm, key)?;
+        self.text.byte(b':');
+        if self.is_indented {
+            self.text.byte(b' ');
+        }
         self.write(vm, value).map(|()| true)
     }
 }

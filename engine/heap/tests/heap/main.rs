@@ -62,9 +62,7 @@ impl Trace for Ephemerons {
 
     fn trace_ephemerons(&self, tracer: &mut Tracer) {
         for (key, value) in &self.0 {
-            if tracer.is_live(key.cell().address() as u64) {
-                value.trace(tracer);
-            }
+            tracer.visit_ephemeron(key.cell().address() as u64, &(value.cell().address() as u64));
         }
     }
 

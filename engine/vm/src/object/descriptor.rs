@@ -3,7 +3,7 @@
 use tierup_heap::{CellPtr, Header, Scan};
 
 use crate::value::cell_wrapper;
-use crate::{Attributes, JsResult, Kind, Object, Value, Vm, key, ops};
+use crate::{Assumption, Attributes, JsResult, Kind, Object, Value, Vm, key, ops};
 
 /// An immutable pair of getter and setter, each a function or `undefined`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,23 @@ impl Property {
             Some(getter) => vm.call(getter, receiver, &[]),
         }
     }
+}
+
+/// `Object.prototype` has none of a descriptor's fields.
+static NO_INHERITED_FIELDS: Assumption = Assumption::new(|vm, watchpoint| {
+    let prototype = vm.intrinsic(vm.library.object_prototype);
+    ["enumerable", "configurable", "value", "writable", "get", "set"].into_iter().all(|name| {
+        let lookup = prototype.watch(vm, vm.key_for(name));
+        lookup.inspect(|lookup| watchpoint.depend_on(&lookup.watchpoint)).is_some_and(|lookup| lookup.found.is_none())
+    })
+});
+
+/// Whether a descriptor's own properties are all there is to read, and reading them runs nothing.
+fn inherits_no_fields(vm: &mut Vm, object: Object) -> bool {
+    object.kind() == Kind::Object
+        && object.prototype() == vm.realm().object_shape().prototype
+        && object.shape().properties().all(|(.., attributes)| !attributes.contains(Attributes::ACCESSOR))
+        && vm.holds(&NO_INHERITED_FIELDS)
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -152,7 +169,11 @@ impl Descriptor {
         let Some(object) = value.as_object() else {
             return Err(vm.type_error(format!("Property description must be an object: {value}")));
         };
-        let read = |vm: &mut Vm, key| object.has_property(vm, key)?.then(|| object.get(vm, key)).transpose();
+        let is_plain = inherits_no_fields(vm, object);
+        let read = |vm: &mut Vm, key| match is_plain.then(|| object.named_property(vm, key)) {
+            Some(own) => own.map(|property| property.read(vm, value)).transpose(),
+            None => object.has_property(vm, key)?.then(|| object.get(vm, key)).transpose(),
+        };
         let read_function = |vm: &mut Vm, key, role| match read(vm, key)? {
             Some(function) if !function.is_undefined() && !function.is_callable() => {
                 Err(vm.type_error(format!("{role} must be a function: {function}")))

@@ -85,7 +85,7 @@ impl Object {
 
     #[inline]
     pub fn get(self, vm: &mut Vm, key: PropertyKey) -> JsResult<Value> {
-        self.get_with(vm, key, self.into())
+        crate::ops::get_property(vm, self.into(), key)
     }
 
     /// Gets an element of an array-like, whose indices go up to 2^53.

@@ -3,7 +3,7 @@
 use tierup_bytecode::{FunctionFlags, Instruction};
 
 use crate::tiering::REGISTER_ARGUMENTS;
-use crate::{Call, Code, Frame, Function, JsResult, Kind, List, Object, Shape, Store, Throw, Value, Vm};
+use crate::{Call, Code, Frame, Function, JsResult, Kind, Object, Shape, Store, Throw, Value, Vm};
 
 impl Vm {
     /// Where the arguments of the next call go.
@@ -98,9 +98,13 @@ impl Vm {
         run: impl FnOnce(&mut Vm, &[Value]) -> R,
     ) -> R {
         let Some(leading) = Store::from_value(bound.field(2)) else { return run(self, args) };
-        let mut all = List::with_capacity(self, leading.capacity() + args.len());
-        leading.values().iter().take_while(|value| !value.is_empty()).chain(args).for_each(|&arg| all.push(self, arg));
-        run(self, &all)
+        let mut all: smallvec::SmallVec<[Value; 8]> =
+            leading.values().iter().map_while(|value| value.non_empty()).collect();
+        all.extend_from_slice(args);
+        let result = run(self, &all);
+        // The copy may be where the collector does not look.
+        crate::keep_alive((leading, args));
+        result
     }
 
     /// <https://tc39.es/ecma262/#sec-construct>. With no `new_target`, it is the callee.

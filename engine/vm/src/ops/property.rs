@@ -78,6 +78,7 @@ pub fn has_element(vm: &mut Vm, key: Value, target: Value) -> JsResult<bool> {
         return Err(vm.type_error(format!("Cannot use 'in' operator to search for {key} in {target}")));
     };
     match key.to_property_key(vm)? {
+        key if key.as_index().is_some_and(|index| object.dense_element(index as usize).is_some()) => Ok(true),
         key if key.is_private() => Ok(object.shape().find(key).is_some()),
         key => match key.as_index().is_none().then(|| find_name(object, key)) {
             Some(Ok(found)) => Ok(found.is_some()),
