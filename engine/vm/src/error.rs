@@ -70,7 +70,7 @@ impl Vm {
             Property::new(Value::EMPTY, Attributes::HIDDEN | Attributes::LAZY),
         );
         message.inspect(|&message| error.put(self, key!(self, "message"), message, Attributes::HIDDEN));
-        error.set_field(0, StackTrace::capture(self, error, hide_up_to));
+        error.set_field(0, StackTrace::capture(self, hide_up_to));
         error
     }
 

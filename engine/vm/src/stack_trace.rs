@@ -4,10 +4,12 @@ use std::fmt::Write;
 
 use tierup_bytecode::{BytecodeOffset, FunctionFlags, Instruction, Source};
 
-use crate::{FrameInfo, JsString, List, Object, PropertyKey, Store, StringBuilder, Value, Vm, key};
+use crate::{
+    Attributes, FrameInfo, JsString, Kind, List, Object, Property, PropertyKey, Store, StringBuilder, Symbol,
+    SymbolKind, Value, Vm, key,
+};
 
-/// The error's name and message when it was made, then the code and offset of each frame. The offset is negative,
-/// as its complement, in a frame that was called by `new`.
+/// The code and offset of each frame. The offset is negative, as its complement, in a frame that was called by `new`.
 #[derive(Clone, Copy)]
 pub struct StackTrace(Store);
 
@@ -17,29 +19,33 @@ impl From<StackTrace> for Value {
     }
 }
 
+#[derive(Default)]
+struct TraceKey(Option<Symbol>);
+crate::trace_fields!(TraceKey { 0 });
+
+/// The private name under which an object that is not an error keeps its trace.
+fn trace_key(vm: &Vm) -> PropertyKey {
+    (*vm.state::<TraceKey>().edit().0.get_or_insert_with(|| Symbol::new(vm, None, SymbolKind::Private))).into()
+}
+
 /// A string that an object has or inherits as a plain value. Finding it runs none of the program.
-fn inherited_string(vm: &mut Vm, object: Object, key: PropertyKey) -> Value {
+fn inherited_string(vm: &mut Vm, object: Object, key: PropertyKey) -> Option<JsString> {
     let mut chain = std::iter::successors(Some(object), |object| object.prototype());
-    let found = chain.find_map(|object| object.named_property(vm, key));
-    found.map(|property| property.value).filter(|value| value.is_string()).unwrap_or_default()
+    chain.find_map(|object| object.named_property(vm, key))?.value.as_string()
 }
 
 impl StackTrace {
-    /// The stack as it is now, for `error`, without the frames up to the innermost call of `hide_up_to`.
-    pub fn capture(vm: &mut Vm, error: Object, hide_up_to: Option<Object>) -> StackTrace {
+    /// The stack as it is now, without the frames up to the innermost call of `hide_up_to`.
+    pub fn capture(vm: &mut Vm, hide_up_to: Option<Object>) -> StackTrace {
         let constructor = vm.intrinsic(vm.library.error_constructor);
         let limit = constructor.named_property(vm, key!(vm, "stackTraceLimit"));
         let limit = limit.and_then(|limit| limit.value.as_number()).unwrap_or(0.0) as usize;
         let hidden = hide_up_to.and_then(|function| Value::from(function).as_function());
         let skipped = hidden.and_then(|function| vm.frames().position(|frame| frame.code == function.code()));
-        let mut items = List::with_capacity(vm, 2 + 2 * limit.min(10));
-        for key in [key!(vm, "name"), key!(vm, "message")] {
-            let part = inherited_string(vm, error, key);
-            items.push(vm, part);
-        }
+        let mut items = List::with_capacity(vm, 1 + 2 * limit.min(10));
         let frames = vm.frames().skip(skipped.map_or(0, |position| position + 1));
         let mut frames = frames.filter(|frame| frame.code.info.source.name != Source::BUILTIN_NAME).peekable();
-        while let Some(frame) = frames.next().filter(|_| items.len() / 2 <= limit) {
+        while let Some(frame) = frames.next().filter(|_| items.len() / 2 < limit) {
             let is_new = frame.code.flags.is_constructor()
                 && frames.peek().is_some_and(|caller| matches!(caller.instruction(), Instruction::Construct { .. }));
             items.push(vm, frame.code);
@@ -48,25 +54,42 @@ impl StackTrace {
         StackTrace(items.into_store())
     }
 
-    /// The trace that an error object was made with.
+    /// The trace that an error was made with, or that was attached to another object.
     pub fn of(error: Object) -> Option<StackTrace> {
-        (error.kind() == crate::Kind::Error).then(|| Store::from_value(error.field(0)).map(StackTrace))?
+        let attached = || error.shape().find(trace_key(Vm::of(error.cell()))).map(|(slot, _)| error.slot(slot));
+        Store::from_value(if error.kind() == Kind::Error { error.field(0) } else { attached()? }).map(StackTrace)
+    }
+
+    /// Makes this an object's trace. Says whether its `stack` will then be made from it on first reading.
+    pub fn attach(self, vm: &Vm, object: Object) -> bool {
+        let stack = key!(vm, "stack");
+        match object.kind() {
+            Kind::Error => object.set_field(0, self),
+            Kind::Object if object.shape().extensible => {
+                if object.shape().find(stack).is_none() {
+                    object.add_property(vm, stack, Property::new(Value::EMPTY, Attributes::HIDDEN | Attributes::LAZY));
+                }
+                object.put(vm, trace_key(vm), self, Attributes::HIDDEN);
+            }
+            _ => return false,
+        }
+        object.shape().find(stack).is_some_and(|(slot, _)| object.slot(slot).is_empty())
     }
 
     /// Each frame, innermost first, and whether `new` called it.
     pub fn frames(self) -> impl Iterator<Item = (FrameInfo, bool)> {
-        self.0.values()[2..].chunks_exact(2).map_while(|pair| {
+        self.0.values().chunks_exact(2).map_while(|pair| {
             let (code, offset) = (pair[0].as_gc()?, pair[1].as_int32()?);
             Some((FrameInfo { code, offset: BytecodeOffset(offset.max(!offset) as u32) }, offset < 0))
         })
     }
 
-    /// The text of `error.stack`, in V8's layout.
-    pub fn to_text(self, vm: &Vm) -> JsString {
+    /// The text of `error.stack`, in V8's layout. As in Node.js, it has the name and message that `error` has now.
+    pub fn to_text(self, vm: &mut Vm, error: Object) -> JsString {
         let mut text = StringBuilder::new();
-        let name = self.0.get(0).as_string().unwrap_or_else(|| JsString::from_str(vm, "Error"));
+        let name = inherited_string(vm, error, key!(vm, "name")).unwrap_or_else(|| JsString::from_str(vm, "Error"));
         text.push_string(name);
-        if let Some(message) = self.0.get(1).as_string().filter(|message| !message.is_empty()) {
+        if let Some(message) = inherited_string(vm, error, key!(vm, "message")).filter(|message| !message.is_empty()) {
             text.push_str(if name.is_empty() { "" } else { ": " });
             text.push_string(message);
         }
@@ -103,7 +126,7 @@ impl FrameInfo {
 
 impl Object {
     pub(crate) fn make_error_stack(self, vm: &mut Vm) -> Value {
-        StackTrace::of(self).map_or(Value::UNDEFINED, |trace| trace.to_text(vm).into())
+        StackTrace::of(self).map_or(Value::UNDEFINED, |trace| trace.to_text(vm, self).into())
     }
 }
 

@@ -95,7 +95,10 @@ pub(super) fn store(vm: &mut Vm, object: Object, index: u64, value: Option<Value
 pub(super) fn define(vm: &mut Vm, object: Object, index: u64, value: Value) -> JsResult<()> {
     if object.is_fast_array(vm) {
         match u64::from(object.array_length()) {
-            length if index < length => { object.elements().set(index as usize, value); return Ok(()); }
+            length if index < length => {
+                object.elements().set(index as usize, value);
+                return Ok(());
+            }
             length if index == length && length < u32::MAX.into() => return object.append(vm, value),
             _ => {}
         }

@@ -112,13 +112,13 @@ fn this(vm: &mut Vm, call: &Call<'_>) -> JsResult<Gc<Registry>> {
 
 fn register(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (registry, held, token) = (this(vm, call)?, call.arg(1), call.arg(2));
-    let target = require_weak(vm, call.arg(0), "the target of a FinalizationRegistry")?;
+    let target = require_weak(vm, call.arg(0), "as the target of a FinalizationRegistry")?;
     if target == held {
         return Err(vm.type_error("The target and the held value must not be the same"));
     }
     let serial = registry.next;
     if !token.is_undefined() {
-        require_weak(vm, token, "unregister token")?.as_cell().inspect(|cell| _ = cell.identity());
+        require_weak(vm, token, "as unregister token")?.as_cell().inspect(|cell| _ = cell.identity());
         registry.edit().tokens.insert((token.bits(), serial));
     }
     registry.edit().registrations.insert(serial, Registration { target, held, token });
@@ -127,7 +127,7 @@ fn register(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 fn unregister(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let (registry, token) = (this(vm, call)?, require_weak(vm, call.arg(0), "unregister token")?.bits());
+    let (registry, token) = (this(vm, call)?, require_weak(vm, call.arg(0), "as unregister token")?.bits());
     let serials: Vec<_> = registry.tokens.range((token, 0)..(token + 1, 0)).map(|&(_, serial)| serial).collect();
     serials.iter().for_each(|&serial| _ = registry.edit().remove(serial));
     Ok((!serials.is_empty()).into())

@@ -48,11 +48,11 @@ static SET_PROTOTYPE: Intrinsic = Intrinsic::object(
     ],
 );
 
-/// Gives back a value that may be held weakly. `role` names it in the error.
+/// Gives back a value that may be held weakly. `role` says in the error how it was used.
 pub(super) fn require_weak(vm: &mut Vm, value: Value, role: &str) -> JsResult<Value> {
     match value.is_object() || value.as_symbol().is_some_and(|symbol| symbol.kind() != SymbolKind::Registered) {
         true => Ok(value),
-        false => Err(vm.type_error(format!("Invalid value used as {role}: {value}"))),
+        false => Err(vm.type_error(format!("Invalid value used {role}"))),
     }
 }
 
@@ -130,12 +130,13 @@ fn construct(vm: &mut Vm, call: &Call<'_>, prototype: &'static Intrinsic, kind: 
 }
 
 fn add(vm: &mut Vm, call: &Call<'_>, kind: Kind, value: Value) -> JsResult<Value> {
-    let (entries, key) = (this(vm, call, kind)?, require_weak(vm, call.arg(0), "the key of a weak collection")?);
+    let role = if kind == Kind::WeakMap { "as weak map key" } else { "in weak set" };
+    let (entries, key) = (this(vm, call, kind)?, require_weak(vm, call.arg(0), role)?);
     entries.edit().set(key, value);
     Ok(call.this)
 }
 
 fn get_or_insert(vm: &mut Vm, call: &Call<'_>, make: impl FnOnce(&mut Vm) -> JsResult<Value>) -> JsResult<Value> {
-    let (entries, key) = (this(vm, call, Kind::WeakMap)?, require_weak(vm, call.arg(0), "weak map key")?);
+    let (entries, key) = (this(vm, call, Kind::WeakMap)?, require_weak(vm, call.arg(0), "as weak map key")?);
     entries.get(key).map_or_else(|| make(vm).inspect(|&value| entries.edit().set(key, value)), Ok)
 }

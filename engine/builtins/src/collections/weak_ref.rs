@@ -65,7 +65,7 @@ pub fn clear_kept_objects(vm: &Vm) {
 
 fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     call.expect_new(vm)?;
-    let target = super::weak::require_weak(vm, call.arg(0), "the target of a WeakRef")?;
+    let target = super::weak::require_weak(vm, call.arg(0), "as the target of a WeakRef")?;
     let reference = Gc::new(&vm.heap, Reference { target, kept_in: Cell::new(None) });
     reference.keep(vm);
     Ok(vm.create_from_constructor(call.new_target, &PROTOTYPE, Kind::WeakRef, &[reference.into()])?.into())

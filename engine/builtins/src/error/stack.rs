@@ -6,8 +6,8 @@
 use std::cell::Cell;
 
 use tierup_vm::{
-    Attributes, Call, Descriptor, FrameInfo, Intrinsic, JsResult, JsString, Kind, List, Member, Object, StackTrace,
-    Value, Vm, key, trace_fields,
+    Attributes, Call, Descriptor, FrameInfo, Intrinsic, JsResult, JsString, List, Member, Object, StackTrace, Value,
+    Vm, key, trace_fields,
 };
 
 struct CallSite {
@@ -93,16 +93,12 @@ pub(super) fn apply_formatter(vm: &mut Vm, error: Object) -> JsResult<()> {
 
 pub(super) fn capture_stack_trace(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (object, key) = (call.object_arg(vm, 0)?, key!(vm, "stack"));
-    let trace = StackTrace::capture(vm, object, call.arg(1).as_object());
+    let trace = StackTrace::capture(vm, call.arg(1).as_object());
     let formatted = format(vm, object, trace)?;
-    if object.kind() == Kind::Error {
-        object.set_field(0, trace);
-        let is_waiting = |(slot, _)| object.slot(slot).is_empty();
-        if formatted.is_none() && object.shape().find(key).is_some_and(is_waiting) {
-            return Ok(Value::UNDEFINED);
-        }
+    if formatted.is_none() && trace.attach(vm, object) {
+        return Ok(Value::UNDEFINED);
     }
-    let stack = formatted.unwrap_or_else(|| trace.to_text(vm).into());
+    let stack = formatted.unwrap_or_else(|| trace.to_text(vm, object).into());
     object.define_or_throw(vm, key, Descriptor::data(stack, Attributes::HIDDEN))?;
     Ok(Value::UNDEFINED)
 }

@@ -153,6 +153,14 @@ impl<'a, U: Unit, const RECORDS: bool> Parser<'a, U, RECORDS> {
         let Some(token) = self.units.get(self.position..=self.position).map(U::chars) else {
             return self.vm.syntax_error("Unexpected end of JSON input");
         };
+        // These come from passing something that is not a string.
+        let whole = U::chars(self.units);
+        if ["undefined", "NaN", "Infinity", "[object Object]"]
+            .iter()
+            .any(|text| whole == Chars::Latin1(text.as_bytes()))
+        {
+            return self.vm.syntax_error(format!("\"{whole}\" is not valid JSON"));
+        }
         let shown = match self.units.len() {
             length @ ..=40 => 0..length,
             length => self.position.saturating_sub(10)..length.min(self.position + 10),
@@ -296,7 +304,11 @@ impl<'a, U: Unit, const RECORDS: bool> Parser<'a, U, RECORDS> {
     fn key(&mut self, expected: Option<PropertyKey>) -> JsResult<PropertyKey> {
         self.skip_space();
         if self.peek() != b'"' {
-            return Err(self.error("Expected double-quoted property name in JSON"));
+            let before = self.units[..self.position].iter().map(|&unit| unit.into()).rfind(|&unit| !is_space(unit));
+            return Err(self.error(match before == Some(b'{'.into()) {
+                true => "Expected property name or '}' in JSON",
+                false => "Expected double-quoted property name in JSON",
+            }));
         }
         let chars = self.scan_string()?.map_or_else(|| self.unescaped.chars(), |range| U::chars(&self.units[range]));
         let agreed = expected.filter(|key| key.as_string().is_some_and(|name| name.chars() == chars));

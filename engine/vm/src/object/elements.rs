@@ -8,6 +8,8 @@ use crate::{Attributes, Kind, Object, ObjectFlags, Property, PropertyKey, Store,
 
 /// A store this far past the capacity still stays dense.
 const MAX_GAP: usize = 1024;
+/// Beyond this index, a store grows over a gap only if a fair part of it is in use.
+const MAX_UNCOUNTED: usize = 1 << 16;
 
 impl Object {
     /// The most dense elements that an object can have.
@@ -55,6 +57,7 @@ impl Object {
         let dense = property.attributes == self.dense_attributes()
             && !self.kind().is_exotic()
             && position < (capacity + capacity / 2 + MAX_GAP).min(Self::MAX_DENSE_LENGTH)
+            && (position <= capacity.max(MAX_UNCOUNTED) || self.is_worth_growing())
             && !(flags.contains(ObjectFlags::SPARSE) && self.shape().find(key).is_some());
         if dense {
             self.reserve_elements(vm, position + 1);
@@ -73,6 +76,14 @@ impl Object {
         if self.kind() == Kind::Array && index >= self.array_length() {
             self.store_array_length(index + 1);
         }
+    }
+
+    /// Keys that are evenly spread, such as identifiers or times, would otherwise keep a nearly empty store growing.
+    #[cold]
+    fn is_worth_growing(self) -> bool {
+        let values = self.elements().values();
+        !self.flags().contains(ObjectFlags::SPARSE)
+            && 32 * values.iter().filter(|value| !value.is_empty()).count() >= values.len()
     }
 
     /// The indices of the sparse elements, in no order.

@@ -126,7 +126,11 @@ impl Object {
         let mut keys = List::with_capacity(vm, leading + shape.slot_count());
         (0..leading).for_each(|index| keys.push(vm, PropertyKey::from_u64(vm, index as u64).raw()));
         let mut indices = self.sparse_indices();
-        let dense = self.elements().values().iter().zip(0..);
+        let dense = self
+            .elements()
+            .values()
+            .iter()
+            .zip(0..if self.kind() == Kind::Array { self.array_length() } else { u32::MAX });
         indices.extend(dense.filter(|(value, _)| !value.is_empty()).map(|(_, index)| index));
         indices.sort_unstable();
         indices.into_iter().for_each(|index| keys.push(vm, PropertyKey::index(index).raw()));
