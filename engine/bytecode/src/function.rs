@@ -81,6 +81,7 @@ bitflags::bitflags! {
 }
 
 impl FunctionFlags {
+    #[inline]
     pub fn is_constructor(self) -> bool {
         self.contains(Self::CLASS_CONSTRUCTOR)
             || !self.intersects(Self::ARROW | Self::METHOD | Self::GENERATOR | Self::ASYNC | Self::TOP_LEVEL)

@@ -46,6 +46,13 @@ impl Function {
         unsafe { Gc::from_cell(*self.0.word(Self::CODE_OFFSET).cast::<CellPtr>()) }
     }
 
+    /// The `prototype` of a constructor, once it has been made.
+    #[inline(always)]
+    pub fn constructor_prototype(self) -> Option<Value> {
+        // SAFETY: a constructor has this slot.
+        self.code().flags.is_constructor().then(|| unsafe { *self.0.word(Self::PROTOTYPE_OFFSET) })?.non_empty()
+    }
+
     /// The shape that closures of a kind start with, in the current realm.
     pub(crate) fn initial_shape(vm: &mut Vm, flags: FunctionFlags) -> Shape {
         let (generator, is_async) = (flags.contains(FunctionFlags::GENERATOR), flags.contains(FunctionFlags::ASYNC));

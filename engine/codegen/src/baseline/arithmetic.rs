@@ -26,8 +26,21 @@ impl Compiler<'_> {
         if !seen.contains(Seen::DOUBLE) && matches!(op, BinaryOp::Add | BinaryOp::Sub) {
             return self.overflowing(op, dst, [lhs, rhs]);
         }
+        if seen.contains(Seen::INT32 | Seen::DOUBLE) && matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) {
+            return self.mixed(op, dst, [lhs, rhs]);
+        }
         let (x, y) = (self.read_float64(lhs), self.read_float64(rhs));
-        let result = match op {
+        let result = self.float64(op, x, y);
+        if !seen.contains(Seen::INT32) && op != BinaryOp::Rem {
+            return self.write_number(dst, result);
+        }
+        // Integers come through here too. As doubles they would slow down whatever uses them as indices.
+        let boxed = self.box_narrowest(result);
+        self.write(dst, boxed, Type::NUMBER);
+    }
+
+    fn float64(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
+        match op {
             BinaryOp::Add => self.code.ins().fadd(x, y),
             BinaryOp::Sub => self.code.ins().fsub(x, y),
             BinaryOp::Mul => self.code.ins().fmul(x, y),
@@ -36,20 +49,35 @@ impl Compiler<'_> {
                 self.forget_values();
                 self.code.call(&Helpers::float_remainder, &[x, y])
             }
-        };
-        if !seen.contains(Seen::INT32) && op != BinaryOp::Rem {
-            return self.write_number(dst, result);
         }
-        // Integers come through here too. As doubles they would slow down whatever uses them as indices.
-        let (is_int, int) =
-            (self.code.is_int32_valued(result, false), self.code.ins().fcvt_to_sint_sat(types::I32, result));
-        self.write_either(dst, is_int, int, result);
     }
 
-    fn write_either(&mut self, dst: Register, is_int: Value, int: Value, float: Value) {
-        let (as_int, as_double) = (self.code.box_int32(int), self.code.box_float64(float));
-        let boxed = self.code.ins().select(is_int, as_int, as_double);
+    /// An operation that has met both int32s and doubles. It works on doubles, and looks for an integer in the result
+    /// only if both operands were.
+    fn mixed(&mut self, op: BinaryOp, dst: Register, operands: [Operand; 2]) {
+        let [x, y] = operands.map(|operand| self.read_float64(operand));
+        let [left, right] = operands.map(|operand| self.read_operand(operand));
+        let result = self.float64(op, x, y);
+        let (both, as_double) = (self.code.ins().band(left, right), self.code.box_float64(result));
+        let are_int32 = self.code.is_int32(both);
+        let (integers, (done, boxed)) = (self.code.block(), self.code.merge(types::I64));
+        self.code.ins().brif(are_int32, integers, &[], done, &[as_double.into()]);
+        self.code.switch_to(integers);
+        let narrowest = self.box_narrowest(result);
+        self.code.finish_at(done, &[narrowest]);
         self.write(dst, boxed, Type::NUMBER);
+        self.known(dst).raw = Some(result);
+    }
+
+    fn box_narrowest(&mut self, float: Value) -> Value {
+        let (is_int, int) =
+            (self.code.is_int32_valued(float, false), self.code.ins().fcvt_to_sint_sat(types::I32, float));
+        self.box_either(is_int, int, float)
+    }
+
+    fn box_either(&mut self, is_int: Value, int: Value, float: Value) -> Value {
+        let (as_int, as_double) = (self.code.box_int32(int), self.code.box_float64(float));
+        self.code.ins().select(is_int, as_int, as_double)
     }
 
     /// Adds or subtracts int32s whose result may not be one.
@@ -63,7 +91,8 @@ impl Compiler<'_> {
         let (back, float) =
             (self.code.ins().sextend(types::I64, int), self.code.ins().fcvt_from_sint(types::F64, wide));
         let is_int = self.code.ins().icmp(IntCC::Equal, back, wide);
-        self.write_either(dst, is_int, int, float);
+        let boxed = self.box_either(is_int, int, float);
+        self.write(dst, boxed, Type::NUMBER);
     }
 
     /// An operation whose operands and result are int32s. Anything else misses.

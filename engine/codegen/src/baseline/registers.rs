@@ -15,7 +15,7 @@ pub(super) struct Known {
     register: Register,
     boxed: Option<Value>,
     /// The int32 or the double, for a number.
-    raw: Option<Value>,
+    pub raw: Option<Value>,
     pub ty: Type,
     pub shape: Option<u32>,
 }

@@ -9,8 +9,8 @@ use crate::{
     Value, Vm, Watchpoint, key,
 };
 
-/// A dictionary that has had to change its id this often is used as a map, and is not worth caching.
-const MAX_RENEWALS: u8 = 16;
+/// A dictionary that keeps changing its id is not cached until it has been read enough to pay for that.
+const MAX_CHURN: u16 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -301,5 +301,8 @@ impl CacheEntry {
 }
 
 fn is_cacheable(object: Object, key: PropertyKey) -> bool {
-    object.keeps_in_shape(key) && (object.shape().renewals < MAX_RENEWALS || object.shape().watchers.is_some())
+    let churn = &object.shape().churn;
+    let is_restless = churn.get() > MAX_CHURN;
+    churn.set(churn.get() - u16::from(is_restless));
+    !is_restless && object.keeps_in_shape(key)
 }

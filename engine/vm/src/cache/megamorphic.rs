@@ -20,22 +20,22 @@ pub(crate) struct MegamorphicCache {
 }
 
 #[inline(always)]
-fn place(shape: ShapeId, key: PropertyKey, is_store: bool) -> (usize, u64) {
-    let hash = (shape.0 ^ key.hash_code()).wrapping_mul(0x9E37_79B9) >> (32 - SIZE.ilog2());
+fn place(shape: ShapeId, key: PropertyKey, hash: u16, is_store: bool) -> (usize, u64) {
+    let hash = (shape.0 ^ u32::from(hash) << 12).wrapping_mul(0x9E37_79B9) >> (32 - SIZE.ilog2());
     (hash as usize & !1, key.raw().bits() | u64::from(is_store))
 }
 
 impl MegamorphicCache {
     #[inline(always)]
-    pub fn find(&self, shape: ShapeId, key: PropertyKey, is_store: bool) -> Option<&CacheEntry> {
-        let (index, tag) = place(shape, key, is_store);
+    pub fn find(&self, shape: ShapeId, key: PropertyKey, hash: u16, is_store: bool) -> Option<&CacheEntry> {
+        let (index, tag) = place(shape, key, hash, is_store);
         let pair = self.lines.get(index..index + 2)?;
         pair.iter().find(|line| line.entry.shape == shape && line.tag == tag).map(|line| &line.entry)
     }
 
-    pub fn insert(&mut self, key: PropertyKey, is_store: bool, entry: CacheEntry) {
+    pub fn insert(&mut self, key: PropertyKey, hash: u16, is_store: bool, entry: CacheEntry) {
         self.lines.resize_with(SIZE, || Line { tag: 0, entry: CacheEntry::NONE });
-        let (index, tag) = place(entry.shape, key, is_store);
+        let (index, tag) = place(entry.shape, key, hash, is_store);
         self.lines.swap(index, index + 1);
         self.lines[index] = Line { tag, entry };
     }

@@ -13,9 +13,10 @@ pub struct PropertyCache {
     /// The entry that fast paths try.
     pub first: CacheEntry,
     pub key: PropertyKey,
-    #[allow(clippy::box_collection, reason = "most sites have none, and this keeps them small")]
-    more: Option<Box<Vec<CacheEntry>>>,
+    more: Box<[CacheEntry]>,
     owner: Owner,
+    /// Part of the key's hash, kept here so that the shared cache can be asked without touching the key.
+    hash: u16,
     pub is_megamorphic: bool,
     /// Some access could not be cached.
     pub saw_uncacheable: bool,
@@ -25,20 +26,28 @@ impl Trace for PropertyCache {
     fn trace(&self, tracer: &mut Tracer) {
         self.key.trace(tracer);
         self.first.trace(tracer);
-        self.more.iter().for_each(|more| more.trace(tracer));
+        self.more.trace(tracer);
     }
 }
 
 impl PropertyCache {
     pub(crate) fn new(code: Gc<Code>, key: PropertyKey) -> PropertyCache {
         let owner = Owner::new(code);
-        PropertyCache { first: CacheEntry::NONE, key, more: None, owner, is_megamorphic: false, saw_uncacheable: false }
+        PropertyCache {
+            first: CacheEntry::NONE,
+            key,
+            more: Box::default(),
+            owner,
+            hash: key.hash_code() as u16,
+            is_megamorphic: false,
+            saw_uncacheable: false,
+        }
     }
 
     /// The entries, oldest first. Some may have guards that no longer hold.
     pub fn entries(&self) -> impl Iterator<Item = &CacheEntry> {
         let first = Some(&self.first).filter(|first| first.shape != ShapeId::NONE);
-        first.into_iter().chain(self.more.iter().flat_map(|more| more.iter()))
+        first.into_iter().chain(&self.more)
     }
 
     pub fn has_run(&self) -> bool {
@@ -46,7 +55,7 @@ impl PropertyCache {
     }
 
     pub(super) fn set_key(&mut self, vm: &Vm, key: PropertyKey) {
-        self.key = key;
+        (self.key, self.hash) = (key, key.hash_code() as u16);
         self.owner.changed(vm);
     }
 
@@ -56,9 +65,9 @@ impl PropertyCache {
         let entry = if self.first.shape == shape {
             Some(&self.first)
         } else if self.is_megamorphic {
-            vm.megamorphic.find(shape, self.key, is_store)
+            vm.megamorphic.find(shape, self.key, self.hash, is_store)
         } else {
-            self.more.as_ref()?.iter().find(|entry| entry.shape == shape)
+            self.more.iter().find(|entry| entry.shape == shape)
         };
         // SAFETY: an entry is done with itself before it calls anything that could change a cache.
         entry.map(|entry| unsafe { &*std::ptr::from_ref(entry) })
@@ -73,17 +82,20 @@ impl PropertyCache {
         } else if self.is_megamorphic
             && let Some(is_store) = shared
         {
-            return vm.megamorphic.insert(self.key, is_store, entry);
+            return vm.megamorphic.insert(self.key, self.hash, is_store, entry);
         } else {
-            let more = self.more.get_or_insert_default();
+            let mut more = std::mem::take(&mut self.more).into_vec();
             more.retain(|old| !is_spent(old));
             if more.len() + 1 < MAX_ENTRIES {
+                more.reserve_exact(1);
                 more.push(entry);
             } else if shared.is_some() {
-                (self.more, self.is_megamorphic) = (None, true);
+                more.clear();
+                self.is_megamorphic = true;
             } else {
                 self.saw_uncacheable = true;
             }
+            self.more = more.into();
         }
         self.owner.changed(vm);
     }

@@ -11,6 +11,8 @@ const MAX_COMPUTED_PROPERTIES: usize = 32;
 const MAX_COMPUTED_CHILDREN: usize = 256;
 /// Up to this many properties, changing attributes or the prototype finds another shared shape.
 const MAX_REBUILT_PROPERTIES: usize = 32;
+/// A new id, with the cache misses that follow, costs about as much as this many lookups.
+const RENEWAL_COST: u16 = 32;
 /// These slots never move, since arrays and functions keep properties that cannot be deleted in them.
 const FIXED_SLOTS: usize = 3;
 
@@ -218,7 +220,10 @@ impl Object {
     fn renew_dictionary(self, vm: &Vm) -> Shape {
         let shape = self.make_dictionary(vm);
         if shape.cached.get() {
-            let fresh = Shape::new(vm, ShapeData { renewals: shape.renewals.saturating_add(1), ..shape.twin() });
+            let fresh = Shape::new(
+                vm,
+                ShapeData { churn: shape.churn.get().saturating_add(RENEWAL_COST).into(), ..shape.twin() },
+            );
             fresh.0.edit().watchers = shape.0.edit().watchers.take();
             self.set_shape(fresh);
         }

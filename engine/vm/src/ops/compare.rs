@@ -150,7 +150,8 @@ pub fn ordinary_has_instance(vm: &mut Vm, constructor: Value, value: Value) -> J
         return instance_of(vm, value, function.bound_target().into());
     }
     let Some(mut object) = value.as_object() else { return Ok(false) };
-    let prototype = super::get_property(vm, constructor, key!(vm, "prototype"))?;
+    let known = constructor.as_function().and_then(|function| function.constructor_prototype());
+    let prototype = known.map_or_else(|| function.get(vm, key!(vm, "prototype")), Ok)?;
     let prototype = prototype
         .as_object()
         .ok_or_else(|| vm.type_error(format!("Function has non-object prototype '{prototype}' in instanceof check")))?;

@@ -79,8 +79,8 @@ pub struct ShapeData {
     pub(crate) cached: Cell<bool>,
     /// In a dictionary: some cache assumes that a key is missing.
     pub(crate) cached_absence: Cell<bool>,
-    /// In a dictionary: how often it has had to change its id.
-    pub(crate) renewals: u8,
+    /// In a dictionary: grows when it has to change its id, and shrinks when an access goes uncached because of that.
+    pub(crate) churn: Cell<u16>,
     pub(crate) parent: Option<Shape>,
     pub(crate) transitions: Transitions,
     /// In a shared shape: its enumerable string keys, once something has asked.
@@ -133,7 +133,7 @@ impl ShapeData {
             trials: Cell::new(0),
             cached: Cell::new(false),
             cached_absence: Cell::new(false),
-            renewals: 0,
+            churn: Cell::new(0),
             parent: None,
             transitions: Transitions::None,
             enumerable_keys: None,

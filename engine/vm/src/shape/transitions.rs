@@ -7,7 +7,7 @@ use super::{Attributes, Shape, ShapeData};
 use crate::{Kind, Object, PropertyKey, Value, Vm};
 
 /// Past this many properties, or different next properties, an object becomes a dictionary.
-const MAX_PROPERTIES: usize = 128;
+const MAX_PROPERTIES: usize = 1024;
 const MAX_CHILDREN: usize = 1024;
 /// A constructor's first objects get this many slots, until it is known how many they need.
 const TRIAL_CAPACITY: u8 = 48;
