@@ -6,10 +6,10 @@
 
 use crate::{Attributes, Kind, Object, ObjectFlags, Property, PropertyKey, Store, Value, Vm};
 
-/// A store this far past the capacity still stays dense.
-const MAX_GAP: usize = 1024;
-/// Beyond this index, a store grows over a gap only if a fair part of it is in use.
-const MAX_UNCOUNTED: usize = 1 << 16;
+/// Indices below this are dense however few of them are used.
+const ALWAYS_DENSE: usize = 1024;
+/// Beyond that, elements are dense only if at least one index in this many is used.
+const MAX_SPARSITY: usize = 16;
 
 impl Object {
     /// The most dense elements that an object can have.
@@ -56,8 +56,7 @@ impl Object {
         let capacity = self.elements().capacity();
         let dense = property.attributes == self.dense_attributes()
             && !self.kind().is_exotic()
-            && position < (capacity + capacity / 2 + MAX_GAP).min(Self::MAX_DENSE_LENGTH)
-            && (position <= capacity.max(MAX_UNCOUNTED) || self.is_worth_growing())
+            && (position < capacity || self.may_grow_to(position))
             && !(flags.contains(ObjectFlags::SPARSE) && self.shape().find(key).is_some());
         if dense {
             self.reserve_elements(vm, position + 1);
@@ -86,6 +85,19 @@ impl Object {
             && 32 * values.iter().filter(|value| !value.is_empty()).count() >= values.len()
     }
 
+    fn dense_count(self) -> usize {
+        self.elements().values().iter().filter(|value| !value.is_empty()).count()
+    }
+
+    /// Whether the store would still be fairly full if it grew to hold `position`. Counting costs no more than the
+    /// growth would, and an object that is refused becomes sparse and is not counted again.
+    fn may_grow_to(self, position: usize) -> bool {
+        let is_appending = self.dense_element(position.wrapping_sub(1)).is_some();
+        let is_full_enough =
+            || !self.flags().contains(ObjectFlags::SPARSE) && position < MAX_SPARSITY * self.dense_count();
+        position < Self::MAX_DENSE_LENGTH && (position < ALWAYS_DENSE || is_appending || is_full_enough())
+    }
+
     /// The indices of the sparse elements, in no order.
     pub(super) fn sparse_indices(self) -> Vec<u32> {
         let keys = self.flags().contains(ObjectFlags::SPARSE).then(|| self.shape().properties());
@@ -102,7 +114,8 @@ impl Object {
         let attributes_of =
             |index| self.shape().find(PropertyKey::index(index)).map(|found| found.1 & Attributes::VISIBLE);
         let all_plain = indices.iter().all(|&index| attributes_of(index) == Some(self.dense_attributes()));
-        if !all_plain || self.kind().is_exotic() || end > (16 * indices.len()).min(Self::MAX_DENSE_LENGTH) {
+        let most = (MAX_SPARSITY * (indices.len() + self.dense_count())).min(Self::MAX_DENSE_LENGTH);
+        if !all_plain || self.kind().is_exotic() || end > most {
             return;
         }
         self.reserve_elements(vm, end);
