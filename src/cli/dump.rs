@@ -25,6 +25,12 @@ enum Stage {
     Ast,
     /// The bytecode of each function
     Bytecode,
+    /// The optimizer's IR of each function that runs, with the feedback from running the program
+    Ir,
+    /// The same as Cranelift's IR; with `--tier baseline`, the baseline compiler's
+    Clif,
+    /// The same as machine instructions
+    Asm,
 }
 
 #[derive(clap::Args)]
@@ -62,12 +68,30 @@ impl Args {
             Stage::Tokens => dump.tokens(),
             Stage::Ast => dump.trees(),
             Stage::Bytecode => dump.bytecode(),
+            Stage::Ir => Ok(dump.text = self.compiled(tierup_tiers::Stage::Ir)?),
+            Stage::Clif => Ok(dump.text = self.compiled(tierup_tiers::Stage::Clif)?),
+            Stage::Asm => Ok(dump.text = self.compiled(tierup_tiers::Stage::Assembly)?),
         };
         dumped.map_err(|error| anyhow!("{}:{}: {error}", dump.source.name, dump.place(error.position)))?;
         if let Some(name) = dump.wanted {
             ensure!(!dump.text.is_empty(), "{} has no function named {name}", dump.source.name);
         }
         super::print(dump.text.as_bytes())
+    }
+
+    /// Runs the program, then compiles the functions that ran.
+    fn compiled(&self, stage: tierup_tiers::Stage) -> Result<String> {
+        self.engine.with_engine(Vec::new(), |engine| {
+            let recorder = tierup_tiers::Recorder::install(engine.vm());
+            engine.run_file(&self.file)?;
+            let is_wanted = |label: &tierup_backend::FunctionLabel| {
+                self.function.as_deref().is_none_or(|name| *name == *label.name)
+            };
+            let listings = recorder.listings(engine.vm(), stage, is_wanted)?;
+            let sections =
+                listings.iter().map(|(it, text)| format!("function {} at {}:{}\n{text}", it.name, it.line, it.column));
+            Ok(sections.collect::<Vec<_>>().join("\n"))
+        })
     }
 }
 

@@ -25,7 +25,7 @@ pub use helper::{AbiType, Helper};
 pub use isa::{Effort, Target};
 pub use limit::{Interrupt, Limit};
 pub use metadata::{CallSite, CodeMetadata, Handler, StackMap, lookup};
-pub use queue::{CompileQueue, Finished};
+pub use queue::{CompileQueue, Finished, Ticket};
 pub use settings::{Settings, Tier};
 pub use stats::Stats;
 

@@ -25,7 +25,14 @@ pub(crate) struct Waiting(Mutex<Tasks>);
 #[derive(Default)]
 struct Tasks {
     submitted: u64,
-    by_priority: BTreeMap<(u64, Reverse<u64>), Task>,
+    by_priority: BTreeMap<Ticket, Task>,
+}
+
+/// A job's place in the queue.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket {
+    hotness: u64,
+    age: Reverse<u64>,
 }
 
 /// The end of a job that was submitted under `key`.
@@ -61,7 +68,8 @@ impl<K: Send + 'static, T: Send + 'static> CompileQueue<K, T> {
         job: Job,
         hotness: u64,
         build: impl FnOnce() -> Result<(ir::Function, T), CompileError> + Send + 'static,
-    ) {
+    ) -> Ticket {
+        let mut ticket = Ticket { hotness, age: Reverse(0) };
         let synchronous = self.backend.settings().compiles_synchronously();
         let interrupt = self.interrupt.filter(|_| !synchronous);
         let (backend, mailbox) = (self.backend.clone(), Arc::downgrade(&self.mailbox));
@@ -80,8 +88,8 @@ impl<K: Send + 'static, T: Send + 'static> CompileQueue<K, T> {
             Some(pool) => {
                 let mut waiting = lock(&self.backend.0.waiting.0);
                 waiting.submitted += 1;
-                let priority = (hotness, Reverse(waiting.submitted));
-                waiting.by_priority.insert(priority, Box::new(task));
+                ticket.age = Reverse(waiting.submitted);
+                waiting.by_priority.insert(ticket, Box::new(task));
                 let backend = self.backend.clone();
                 pool.spawn(move || {
                     let hottest = lock(&backend.0.waiting.0).by_priority.pop_last();
@@ -91,6 +99,16 @@ impl<K: Send + 'static, T: Send + 'static> CompileQueue<K, T> {
                 });
             }
             None => task(),
+        }
+        ticket
+    }
+
+    /// Adds to the hotness of a job, if it has not started.
+    pub fn promote(&self, ticket: &mut Ticket, more: u64) {
+        let mut waiting = lock(&self.backend.0.waiting.0);
+        if let Some(task) = waiting.by_priority.remove(ticket) {
+            ticket.hotness = ticket.hotness.saturating_add(more);
+            waiting.by_priority.insert(*ticket, task);
         }
     }
 

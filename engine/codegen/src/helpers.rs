@@ -56,6 +56,12 @@ helper_table! {
     }
 
     fn float_remainder(lhs: f64, rhs: f64) -> f64 { ops::remainder(lhs, rhs) }
+    fn random(vm: &mut Vm) -> f64 { vm.random() }
+    /// `function` is one of `ops::math::unary`.
+    fn apply_unary(function: *const (), x: f64) -> f64 {
+        // SAFETY: the compiler made the pointer from such a function.
+        unsafe { std::mem::transmute::<*const (), extern "C" fn(f64) -> f64>(function)(x) }
+    }
     fn power(base: f64, exponent: f64) -> Value { Value::number(ops::power(base, exponent)) }
     fn add(vm: &mut Vm, lhs: Value, rhs: Value) -> Value { Value::from_result(ops::add(vm, lhs, rhs)) }
     fn binary(vm: &mut Vm, op: u32, lhs: Value, rhs: Value) -> Value {

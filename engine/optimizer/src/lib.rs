@@ -72,6 +72,10 @@ pub fn prepare(vm: &mut Vm, request: &Request<'_>) -> (Plan, Anchors) {
 }
 
 impl Plan {
+    /// A measure of how long the rest of the compile will take.
+    pub fn size(&self) -> usize {
+        self.graph.nodes.len()
+    }
     /// The optimized IR as text.
     pub fn print(mut self) -> Result<String, CompileError> {
         passes::optimize(&mut self.graph, self.backend.settings(), self.boldest)?;

@@ -1,11 +1,11 @@
 //! Sending functions to the compilers, and installing what comes back.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tierup_backend::{CompileError, Effort, Event, Finished, Job, Settings, Target, Tier, clif};
+use tierup_backend::{CompileError, Effort, Event, Finished, Job, Settings, Target, Ticket, Tier, clif};
 use tierup_bytecode::BytecodeOffset;
 use tierup_codegen::baseline::Baseline;
 use tierup_optimizer::{Anchors, ExitTable, Plan, Request, Stamp};
@@ -18,11 +18,22 @@ use crate::state::{State, Version};
 /// After this many exits for reaching new code, a function is compiled whole.
 const MAX_SURPRISES: u32 = 4;
 
+/// For ordering the queue, in bytecode instructions and in IR nodes: the most that one call or loop turn is taken to
+/// run, what the call itself counts for, and what any compile costs besides its size.
+const MAX_WORK_PER_TURN: usize = 80;
+const CALL_WORK: usize = 8;
+const FIXED_COST: usize = 60;
+/// A new job counts as having waited through this many turns.
+const FIRST_TURNS: u64 = 200;
+
 /// A job whose result has not been installed. It keeps alive all that the job names.
 pub(crate) struct Pending {
     function: Gc<Code>,
     product: Product,
     is_cancelled: Arc<AtomicBool>,
+    ticket: Ticket,
+    /// The hotness that each call or loop turn adds: the time that the job would save then, over what it costs.
+    urgency: u64,
 }
 
 enum Product {
@@ -31,7 +42,7 @@ enum Product {
 }
 
 impl Product {
-    /// Its index in `State::is_compiling`.
+    /// Its index in `State::jobs`.
     fn lane(&self) -> usize {
         match self {
             Product::Baseline(_) => 0,
@@ -68,9 +79,10 @@ pub(crate) fn prepare(
 
 impl Tiers {
     pub(crate) fn request_baseline(&self, vm: &mut Vm, code: Gc<Code>, state: &State) {
-        if state.is_compiling.iter().all(|lane| !lane.get()) {
+        if state.jobs[0].get().is_none() {
             let (baseline, job) = Baseline::prepare(vm, code, state.baseline().as_deref());
-            self.submit(vm, code, Product::Baseline(baseline), move || Ok((job.build(), None)));
+            let cost = 2 * code.linked().bytecode.instructions.len();
+            self.submit(vm, code, Product::Baseline(baseline), cost, move || Ok((job.build(), None)));
         }
     }
 
@@ -82,20 +94,15 @@ impl Tiers {
         is_blind: bool,
     ) {
         let code = function.code();
-        if State::of(&code, || 0).is_compiling[1 + usize::from(loop_entry.is_some())].get() {
+        if State::of(&code, || 0).jobs[1 + usize::from(loop_entry.is_some())].get().is_some() {
             return;
         }
-        // Baseline code that is still waiting would only delay this.
-        let pending = self.pending.borrow();
-        let overtaken = pending.values().filter(|job| job.function == code && job.product.lane() == 0);
-        overtaken.for_each(|job| job.is_cancelled.store(true, Ordering::Relaxed));
-        drop(pending);
 
         let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
         let (stamp, installed) = (Stamp::now(), OnceCell::new());
         let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, installed });
         let context = Rc::as_ptr(&version) as usize;
-        self.submit(vm, code, Product::Optimized(version), move || {
+        self.submit(vm, code, Product::Optimized(version), plan.size(), move || {
             plan.finish(Exits::deoptimize, context).map(|(function, exits)| (function, Some(exits)))
         });
     }
@@ -105,21 +112,32 @@ impl Tiers {
         vm: &mut Vm,
         function: Gc<Code>,
         product: Product,
+        cost: usize,
         build: impl FnOnce() -> Result<(clif::Function, Option<ExitTable>), CompileError> + Send + 'static,
     ) {
         let (state, key, lane) = (State::of(&function, || 0), self.clock.replace(self.clock.get() + 1), product.lane());
-        state.is_compiling[lane].set(true);
+        state.jobs[lane].set(Some(key));
         let tier = if lane == 0 { Tier::Baseline } else { Tier::Optimizing };
         let is_cancelled = Arc::new(AtomicBool::new(false));
-        self.pending.borrow_mut().insert(key, Pending { function, product, is_cancelled: is_cancelled.clone() });
+        let work = function.linked().bytecode.instructions.len().min(MAX_WORK_PER_TURN) + CALL_WORK;
+        let (urgency, flag) = ((work * 1024 / (cost + FIXED_COST)) as u64 + 1, is_cancelled.clone());
         let job = Job { function: state.label.clone(), tier: Some(tier), target: target(vm.backend.settings(), tier) };
-        // What has got further up the tiers is hotter.
-        self.queue.submit(key, job, lane as u64, move || match is_cancelled.load(Ordering::Relaxed) {
+        let ticket = self.queue.submit(key, job, urgency * FIRST_TURNS, move || match flag.load(Ordering::Relaxed) {
             true => Err(CompileError::Cancelled),
             false => build(),
         });
+        self.pending.borrow_mut().insert(key, Pending { function, product, is_cancelled, ticket, urgency });
         if vm.backend.settings().compiles_synchronously() {
             self.install(vm);
+        }
+    }
+
+    /// Moves a function's waiting jobs up the queue, since it has run `turns` more times without them.
+    pub(crate) fn promote(&self, state: &State, turns: u64) {
+        for key in state.jobs.iter().filter_map(Cell::get) {
+            if let Some(job) = self.pending.borrow_mut().get_mut(&key) {
+                self.queue.promote(&mut job.ticket, job.urgency * turns);
+            }
         }
     }
 
@@ -127,7 +145,7 @@ impl Tiers {
         for Finished { key, outcome } in self.queue.install_finished() {
             let Some(Pending { function, product, .. }) = self.pending.borrow_mut().remove(&key) else { continue };
             let state = State::of(&function, || 0);
-            state.is_compiling[product.lane()].set(false);
+            state.jobs[product.lane()].set(None);
             match (product, outcome) {
                 (_, Err(CompileError::Cancelled)) => continue,
                 (Product::Baseline(_), Err(_)) => state.baseline_failed.set(true),
@@ -138,6 +156,9 @@ impl Tiers {
                 }
                 (Product::Optimized(version), Ok((code, exits))) => {
                     version.installed.get_or_init(|| (code, exits.unwrap_or_default()));
+                    if let Some(overtaken) = state.jobs[0].get().filter(|_| version.loop_entry.is_none()) {
+                        self.pending.borrow()[&overtaken].is_cancelled.store(true, Ordering::Relaxed);
+                    }
                     adopt(vm, state, version);
                 }
             }

@@ -21,19 +21,20 @@ use tierup_vm::tiering::{Compilers, Entry, IDLE_BUDGET};
 use tierup_vm::{Code, Frame, Function, Gc, Trace, Tracer, Value, Vm, interpreter};
 
 use jobs::Pending;
-pub use listing::{Stage, listing};
+pub use listing::{Recorder, Stage};
 use state::{State, Version};
 
-/// The budget while something is about to change: a loop entry is waiting to be taken, or asked for.
+/// The budget while a loop entry is waiting to be taken. It is prime, so that it runs out in every loop of a nest.
 const SHORT_BUDGET: u64 = 61;
+/// The budget while a job is waiting, so that the queue hears how hot the function still is.
+const WAITING_BUDGET: u64 = 500;
 /// Under `eager`, the runs that gather feedback before a function is compiled again.
 const EAGER_RUNS: u64 = 3;
 
 /// Gives an engine the compiled tiers that its settings allow.
 pub fn install(vm: &mut Vm) {
     if vm.backend.settings().max_tier > Tier::Interpreter {
-        let queue = CompileQueue::new(&vm.backend, Some(Interrupt::JsCodeReady));
-        vm.set_compilers(Rc::new(Tiers { queue, pending: RefCell::default(), clock: Cell::new(0) }));
+        vm.set_compilers(Tiers::new(vm, false));
     }
 }
 
@@ -42,6 +43,8 @@ struct Tiers {
     pending: RefCell<FxHashMap<u64, Pending>>,
     /// Counts jobs, and so orders them.
     clock: Cell<u64>,
+    /// For a listing: one closure of every function that has run.
+    functions: Option<RefCell<Vec<Function>>>,
 }
 
 /// The heat at which each compiler is asked, if it may be.
@@ -56,12 +59,20 @@ fn thresholds(settings: &Settings, code: &Code, state: &State) -> (Option<u64>, 
     };
     let optimizes =
         settings.max_tier == Tier::Optimizing && size <= settings.js_max_optimized_size && !state.has_given_up.get();
-    let wants_baseline =
-        !(settings.eager && optimizes) && size <= settings.js_max_baseline_size && !state.baseline_failed.get();
+    let wants_baseline = settings.max_tier >= Tier::Baseline
+        && !(settings.eager && optimizes)
+        && size <= settings.js_max_baseline_size
+        && !state.baseline_failed.get();
     (wants_baseline.then_some(baseline), optimizes.then(|| optimizing << (state.setbacks.get() / 2).min(24)))
 }
 
 impl Tiers {
+    fn new(vm: &Vm, records_functions: bool) -> Rc<Tiers> {
+        let queue = CompileQueue::new(&vm.backend, Some(Interrupt::JsCodeReady));
+        let functions = records_functions.then(RefCell::default);
+        Rc::new(Tiers { queue, pending: RefCell::default(), clock: Cell::new(0), functions })
+    }
+
     /// Asks for baseline code if it is time to. Says whether it is time for optimized code.
     fn warm_up(&self, vm: &mut Vm, code: Gc<Code>, state: &State) -> bool {
         let (baseline, optimizing) = thresholds(vm.backend.settings(), &code, state);
@@ -69,7 +80,9 @@ impl Tiers {
         let is_wanted = state.baseline().is_none_or(|current| {
             current.is_stale() || (vm.backend.settings().eager && state.baselines.borrow().len() == 1)
         });
-        if is_wanted && !is_hot && baseline.is_some_and(|threshold| state.heat.get() >= threshold) {
+        let is_optimized =
+            state.optimized.borrow().is_some() || (is_hot && vm.backend.settings().compiles_synchronously());
+        if is_wanted && !is_optimized && baseline.is_some_and(|threshold| state.heat.get() >= threshold) {
             self.request_baseline(vm, code, state);
         }
         is_hot
@@ -79,6 +92,7 @@ impl Tiers {
         let (baseline, optimizing) = thresholds(vm.backend.settings(), code, state);
         let next = [baseline, optimizing].into_iter().flatten().filter(|&threshold| threshold > state.heat.get()).min();
         let is_learning = vm.backend.settings().eager && state.baselines.borrow().len() == 1;
+        let most = if state.jobs.iter().any(|job| job.get().is_some()) { most.min(WAITING_BUDGET) } else { most };
         let budget = next.map_or(most, |next| most.min(next - state.heat.get()));
         state.grant(code, if is_learning { EAGER_RUNS } else { budget });
     }
@@ -101,14 +115,15 @@ impl Compilers for Tiers {
     fn initial_budget(&self, vm: &Vm, _code: &Code) -> i32 {
         let settings = vm.backend.settings();
         let first = settings.js_baseline_threshold.min(settings.js_optimize_threshold).min(IDLE_BUDGET as u32);
-        if settings.eager { -1 } else { first as i32 }
+        if settings.eager || self.functions.is_some() { -1 } else { first as i32 }
     }
 
     fn function_is_hot(&self, vm: &mut Vm, function: Function) {
         let code = function.code();
         let (is_new, state) = (code.tier_state.get().is_none(), State::of(&code, || self.initial_budget(vm, &code)));
-        state.collect_heat(&code);
+        self.promote(state, state.collect_heat(&code));
         state.unbroken_turns.set(0);
+        self.functions.iter().filter(|_| is_new).for_each(|functions| functions.borrow_mut().push(function));
         let settings = vm.backend.settings();
         let is_blind = is_new && settings.eager && thresholds(settings, &code, state).1.is_some();
         if (self.warm_up(vm, code, state) || is_blind) && state.optimized.borrow().is_none() {
@@ -129,6 +144,7 @@ impl Compilers for Tiers {
         let code = function.code();
         let state = State::of(&code, || self.initial_budget(vm, &code));
         let turns = state.collect_heat(&code);
+        self.promote(state, turns);
         let is_hot = self.warm_up(vm, code, state);
         if is_hot {
             // Until the next call is seen, these turns may all belong to one call.
@@ -140,7 +156,18 @@ impl Compilers for Tiers {
                 self.request_optimized(vm, function, Some(offset), false);
             }
         }
-        Tiers::refill(vm, &code, state, if is_hot { SHORT_BUDGET } else { IDLE_BUDGET as u64 });
+        Tiers::refill(
+            vm,
+            &code,
+            state,
+            if is_hot && !state.loop_entries.borrow().is_empty() {
+                SHORT_BUDGET
+            } else if is_hot {
+                WAITING_BUDGET
+            } else {
+                IDLE_BUDGET as u64
+            },
+        );
 
         let version = state.loop_entries.borrow().get(&offset).cloned();
         let baseline = state
@@ -161,6 +188,7 @@ impl Compilers for Tiers {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
+        self.functions.trace(tracer);
         self.pending.borrow().values().for_each(|pending| pending.trace(tracer));
     }
 }

@@ -47,8 +47,8 @@ pub(crate) struct State {
     pub has_given_up: Cell<bool>,
     pub baseline_failed: Cell<bool>,
     has_run: [Cell<bool>; 3],
-    /// Whether a job is under way: for baseline code, for the function's start, and for a loop.
-    pub is_compiling: [Cell<bool>; 3],
+    /// The job that is under way, if any: for baseline code, for the function's start, and for a loop.
+    pub jobs: [Cell<Option<u64>>; 3],
     /// Every version stays for as long as the function does, since frames may still be running it.
     pub baselines: RefCell<Vec<Rc<Baseline>>>,
     pub versions: RefCell<Vec<Rc<Version>>>,
@@ -83,7 +83,7 @@ impl State {
                 has_given_up: Cell::new(false),
                 baseline_failed: Cell::new(false),
                 has_run: Default::default(),
-                is_compiling: Default::default(),
+                jobs: Default::default(),
                 baselines: RefCell::default(),
                 versions: RefCell::default(),
                 optimized: RefCell::default(),

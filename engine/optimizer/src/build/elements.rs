@@ -227,6 +227,29 @@ impl Builder<'_> {
         self.ir.emit(Op::Load(Field::ELEMENT), &[elements, index])
     }
 
+    /// `key in object`. It has no feedback, so only a key that is known to be a number gets the path for elements.
+    pub(super) fn has_property(&mut self, object: Node, key: Node) -> Option<Node> {
+        let general = |this: &mut Self| this.generic(&Helpers::has_element, Type::BOOLEAN, &[key, object]);
+        if !self.ir.is(key, Type::NUMBER) {
+            return Some(general(self));
+        }
+        let misses = self.has_ever_failed().then(Join::default);
+        let mut access = Access { object, index: key, seen: ElementSeen::empty(), misses };
+        self.choose(|this, join| {
+            let mut fast = || {
+                access.index = this.index(&mut access, key)?;
+                let is_object = this.test(object, Type::OBJECT);
+                this.insist(&mut access.misses, is_object, true, Reason::NotObject)?;
+                this.read(&mut access, Receiver::Dense)?;
+                Some(this.constant(true))
+            };
+            let result = fast();
+            this.arrive(join, result);
+            this.finish(access.misses?)?;
+            Some(general(this))
+        })
+    }
+
     pub(super) fn get_private(&mut self, object: Node, key: Node) -> Option<Node> {
         let cache = self.element_cache()?;
         let address = self.address_of(cache);

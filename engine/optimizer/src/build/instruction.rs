@@ -88,9 +88,7 @@ impl Builder<'_> {
                 (dst, self.boolean(truth, when))
             }
             I::InstanceOf { dst, lhs, rhs } => (dst, self.instance_of(self.get(lhs), self.get(rhs))?),
-            I::HasProperty { dst, key, object } => {
-                (dst, self.generic(&Helpers::has_element, Type::BOOLEAN, &[self.get(key), self.get(object)]))
-            }
+            I::HasProperty { dst, key, object } => (dst, self.has_property(self.get(object), self.get(key))?),
 
             I::Loop {} | I::Debugger {} => return Some(()),
             I::Jump { target } => {

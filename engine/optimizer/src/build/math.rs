@@ -85,6 +85,15 @@ impl Builder<'_> {
                 return Some(self.power(base, exponent));
             }
             ("sumPrecise", _) => return None,
+            ("random", []) => {
+                let effect = Effect::Writes(crate::ir::Location::Engine);
+                self.act();
+                self.invoke(Callee { helper: &Helpers::random, effect, rep: Rep::Float64, ty: Type::NUMBER }, &[])
+            }
+            (_, &[x]) if let Some(function) = tierup_vm::ops::math::unary(name) => {
+                let operands = [self.ir.graph.word(function as usize), self.float64(x, Type::NUMBER)];
+                self.pure(&Helpers::apply_unary, Rep::Float64, &operands)
+            }
             (_, values) => {
                 values.iter().for_each(|&value| self.require(value, Type::NUMBER, Reason::NotNumber));
                 let effect = if name == "random" { Effect::Writes(crate::ir::Location::Engine) } else { Effect::Fresh };
