@@ -28,6 +28,8 @@ use state::{State, Version};
 const SHORT_BUDGET: u64 = 61;
 /// The budget while a job is waiting, so that the queue hears how hot the function still is.
 const WAITING_BUDGET: u64 = 500;
+/// The most waiting jobs that raise the optimizer's threshold.
+const MAX_BACKLOG: u64 = 16;
 /// Under `eager`, the runs that gather feedback before a function is compiled again.
 const EAGER_RUNS: u64 = 3;
 
@@ -47,26 +49,29 @@ struct Tiers {
     functions: Option<RefCell<Vec<Function>>>,
 }
 
-/// The heat at which each compiler is asked, if it may be.
-fn thresholds(settings: &Settings, code: &Code, state: &State) -> (Option<u64>, Option<u64>) {
-    let size = code.linked().bytecode.instructions.len();
-    let (baseline, optimizing) = match settings.eager {
-        true => (0, EAGER_RUNS),
-        // A turn of a loop is only a small part of a large function, but the whole of it has to be compiled.
-        false => [settings.js_baseline_threshold, settings.js_optimize_threshold]
-            .map(|threshold| u64::from(threshold) * (400 + size as u64) / 400)
-            .into(),
-    };
-    let optimizes =
-        settings.max_tier == Tier::Optimizing && size <= settings.js_max_optimized_size && !state.has_given_up.get();
-    let wants_baseline = settings.max_tier >= Tier::Baseline
-        && !(settings.eager && optimizes)
-        && size <= settings.js_max_baseline_size
-        && !state.baseline_failed.get();
-    (wants_baseline.then_some(baseline), optimizes.then(|| optimizing << (state.setbacks.get() / 2).min(24)))
-}
-
 impl Tiers {
+    /// The heat at which each compiler is asked, if it may be.
+    fn thresholds(&self, settings: &Settings, code: &Code, state: &State) -> (Option<u64>, Option<u64>) {
+        let size = code.linked().bytecode.instructions.len();
+        let (baseline, optimizing) = match settings.eager {
+            true => (0, EAGER_RUNS),
+            // A turn of a loop is only a small part of a large function, but the whole of it has to be compiled.
+            false => [settings.js_baseline_threshold, settings.js_optimize_threshold]
+                .map(|threshold| u64::from(threshold) * (400 + size as u64) / 400)
+                .into(),
+        };
+        // While the compiler is behind, a function may as well gather more feedback before its graph is built.
+        let backlog =
+            if state.jobs[1..].iter().any(|job| job.get().is_some()) { 0 } else { self.pending.borrow().len() as u64 };
+        let optimizing = (optimizing * (2 + backlog.min(MAX_BACKLOG)) / 2) << (state.setbacks.get() / 2).min(24);
+        let optimizes = settings.max_tier == Tier::Optimizing
+            && size <= settings.js_max_optimized_size
+            && !state.has_given_up.get();
+        let compiles = settings.max_tier >= Tier::Baseline
+            && size <= settings.js_max_baseline_size
+            && !state.baseline_failed.get();
+        ((compiles && !(settings.eager && optimizes)).then_some(baseline), optimizes.then_some(optimizing))
+    }
     fn new(vm: &Vm, records_functions: bool) -> Rc<Tiers> {
         let queue = CompileQueue::new(&vm.backend, Some(Interrupt::JsCodeReady));
         let functions = records_functions.then(RefCell::default);
@@ -75,7 +80,7 @@ impl Tiers {
 
     /// Asks for baseline code if it is time to. Says whether it is time for optimized code.
     fn warm_up(&self, vm: &mut Vm, code: Gc<Code>, state: &State) -> bool {
-        let (baseline, optimizing) = thresholds(vm.backend.settings(), &code, state);
+        let (baseline, optimizing) = self.thresholds(vm.backend.settings(), &code, state);
         let is_hot = optimizing.is_some_and(|threshold| state.heat.get() >= threshold);
         let is_wanted = state.baseline().is_none_or(|current| {
             current.is_stale() || (vm.backend.settings().eager && state.baselines.borrow().len() == 1)
@@ -88,8 +93,8 @@ impl Tiers {
         is_hot
     }
 
-    fn refill(vm: &Vm, code: &Code, state: &State, most: u64) {
-        let (baseline, optimizing) = thresholds(vm.backend.settings(), code, state);
+    fn refill(&self, vm: &Vm, code: &Code, state: &State, most: u64) {
+        let (baseline, optimizing) = self.thresholds(vm.backend.settings(), code, state);
         let next = [baseline, optimizing].into_iter().flatten().filter(|&threshold| threshold > state.heat.get()).min();
         let is_learning = vm.backend.settings().eager && state.baselines.borrow().len() == 1;
         let most = if state.jobs.iter().any(|job| job.get().is_some()) { most.min(WAITING_BUDGET) } else { most };
@@ -125,11 +130,11 @@ impl Compilers for Tiers {
         state.unbroken_turns.set(0);
         self.functions.iter().filter(|_| is_new).for_each(|functions| functions.borrow_mut().push(function));
         let settings = vm.backend.settings();
-        let is_blind = is_new && settings.eager && thresholds(settings, &code, state).1.is_some();
+        let is_blind = is_new && settings.eager && self.thresholds(settings, &code, state).1.is_some();
         if (self.warm_up(vm, code, state) || is_blind) && state.optimized.borrow().is_none() {
             self.request_optimized(vm, function, None, is_blind);
         }
-        Tiers::refill(vm, &code, state, IDLE_BUDGET as u64);
+        self.refill(vm, &code, state, IDLE_BUDGET as u64);
     }
 
     fn loop_is_hot(
@@ -149,14 +154,14 @@ impl Compilers for Tiers {
         if is_hot {
             // Until the next call is seen, these turns may all belong to one call.
             let unbroken = state.unbroken_turns.get() + if state.watch_for_call(&code) { turns } else { 0 };
-            let patience = thresholds(vm.backend.settings(), &code, state).1.unwrap_or(u64::MAX) / 2;
+            let patience = self.thresholds(vm.backend.settings(), &code, state).1.unwrap_or(u64::MAX) / 2;
             let is_due = unbroken >= patience && !state.loop_entries.borrow().contains_key(&offset);
             state.unbroken_turns.set(if is_due { 0 } else { unbroken });
             if is_due {
                 self.request_optimized(vm, function, Some(offset), false);
             }
         }
-        Tiers::refill(
+        self.refill(
             vm,
             &code,
             state,

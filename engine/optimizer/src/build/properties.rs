@@ -53,6 +53,12 @@ impl Builder<'_> {
             Some((_, _, attributes)) if attributes.intersects(Attributes::VARIABLE | Attributes::ACCESSOR) => {
                 return None;
             }
+            // A number that has been replaced once is probably a counter.
+            Some((holder, slot, attributes))
+                if attributes.contains(Attributes::REWRITTEN) && holder.slot(slot).is_number() =>
+            {
+                return None;
+            }
             Some((holder, slot, _)) => holder.slot(slot).non_empty()?,
             None => Value::UNDEFINED,
         };
@@ -108,13 +114,14 @@ impl Builder<'_> {
         let exact = self.exemplars(object).and_then(|all| all.into_iter().map(|one| recipe(self.vm, one)).collect());
         let mut is_open = self.keeps_failing(Reason::WrongShape) || self.has_failed(Reason::NotObject);
         let entries: Vec<CacheEntry> = exact.unwrap_or_else(|| {
-            is_open |= cache.is_megamorphic || cache.saw_uncacheable;
+            // An access that could not be cached is often one from start-up that does not come again.
+            is_open |= cache.is_megamorphic || (cache.saw_uncacheable && self.has_ever_failed());
             cache.entries().filter(|_| !cache.is_megamorphic).cloned().collect()
         });
         let mut cases = Vec::<Case>::new();
         for entry in entries {
             if !entry.holds() {
-                is_open = true;
+                is_open |= self.has_ever_failed();
                 continue;
             }
             self.constant(entry.value);

@@ -63,5 +63,9 @@ pub fn run(graph: &mut Graph) {
 }
 
 fn cannot_be_minus_zero(graph: &Graph, terms: &[Node]) -> bool {
-    terms.iter().any(|&term| !matches!(graph[term].op, Op::Checked { .. }))
+    let is_safe = |term: Node| !matches!(graph[term].op, Op::Checked { .. });
+    terms.iter().any(|&term| match graph[term].op {
+        Op::Checked { op: IntOp::Add, .. } => graph[term].inputs.iter().copied().any(is_safe),
+        _ => is_safe(term),
+    })
 }

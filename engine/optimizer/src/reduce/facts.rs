@@ -7,7 +7,7 @@
 
 use crate::ir::{Effect, Field, Graph, Location, Node, Op, ShapeSet, Type, Writes};
 
-const MAX_TYPES: usize = 96;
+const MAX_TYPES: usize = 64;
 const MAX_SHAPES: usize = 32;
 const MAX_CONTENTS: usize = 48;
 
@@ -82,10 +82,14 @@ impl Facts {
 
     /// Learns from the outcome of a test.
     pub fn assume(&mut self, graph: &Graph, condition: Node, holds: bool) {
-        self.refine(graph, condition, Type::of_boolean(holds));
+        // These tests are decided again by what they teach about their operands.
+        if !matches!(graph[condition].op, Op::Not | Op::Is { .. } | Op::HasShape(..) | Op::IsException) {
+            self.refine(graph, condition, Type::of_boolean(holds));
+        }
         let inputs = &graph[condition].inputs;
         match graph[condition].op {
             Op::Not => self.assume(graph, inputs[0], !holds),
+
             Op::Is { wanted, .. } => self.refine(graph, inputs[0], if holds { wanted } else { !wanted }),
             Op::ToBoolean { .. } => {
                 self.refine(graph, inputs[0], !if holds { Type::ALWAYS_FALSY } else { Type::ALWAYS_TRUTHY });
