@@ -8,7 +8,7 @@ use tierup_builtins::promise::{self, jobs};
 use tierup_builtins::{binary, collections};
 use tierup_vm::{ErrorKind, JsResult, List, Object, Trace, Tracer, Value, Vm};
 
-use super::Host;
+use super::{Host, node};
 use crate::UnhandledRejections;
 
 /// A function and its arguments.
@@ -27,7 +27,8 @@ impl Callback {
     }
 
     fn call(self, vm: &mut Vm) -> JsResult<()> {
-        vm.call(self.0.get(0), Value::UNDEFINED, &self.0.values()[1..=self.1]).map(drop)
+        let result = vm.call(self.0.get(0), Value::UNDEFINED, &self.0.values()[1..=self.1]);
+        result.map(drop).or_else(|throw| node::uncaught(vm, throw))
     }
 }
 
@@ -49,6 +50,9 @@ struct Timer {
     keeps_loop_alive: bool,
 }
 
+/// About what a timer takes outside the heap, in the two maps.
+const TIMER_BYTES: usize = 2 * size_of::<Timer>();
+
 #[derive(Default)]
 struct Loop {
     ticks: VecDeque<Callback>,
@@ -65,6 +69,7 @@ impl Trace for Loop {
     fn trace(&self, tracer: &mut Tracer) {
         let callbacks = self.ticks.iter().chain(self.timers.values().map(|timer| &timer.callback));
         callbacks.for_each(|callback| callback.0.trace(tracer));
+        tracer.count_external(self.ticks.len() * size_of::<Callback>() + self.timers.len() * TIMER_BYTES);
     }
 }
 
@@ -100,6 +105,7 @@ pub(super) fn next_tick(vm: &Vm, callback: Callback) {
 
 pub(super) fn set_timer(vm: &Vm, callback: Callback, schedule: Schedule) -> TimerId {
     let mut state = vm.state::<Loop>().edit();
+    vm.heap.add_external(TIMER_BYTES);
     let id = TimerId(state.last_number + 1);
     state.insert(id, Timer { callback, schedule, slot: Default::default(), keeps_loop_alive: true }, vm.clock().peek());
     id
@@ -118,6 +124,18 @@ pub(super) fn set_keeps_loop_alive(vm: &Vm, id: TimerId, keeps_loop_alive: bool)
     }
 }
 
+pub(super) fn keeps_loop_alive(vm: &Vm, id: TimerId) -> bool {
+    vm.state::<Loop>().timers.get(&id).is_some_and(|timer| timer.keeps_loop_alive)
+}
+
+/// Starts a pending timer's wait again.
+pub(super) fn refresh_timer(vm: &Vm, id: TimerId) {
+    let mut state = vm.state::<Loop>().edit();
+    if let Some(timer) = state.remove(id) {
+        state.insert(id, timer, vm.clock().peek());
+    }
+}
+
 /// Runs what must run before the next task: ticks and promise jobs.
 pub fn checkpoint(vm: &mut Vm) -> JsResult<()> {
     let state = vm.state::<Loop>();
@@ -125,7 +143,9 @@ pub fn checkpoint(vm: &mut Vm) -> JsResult<()> {
         for tick in std::iter::from_fn(|| state.edit().ticks.pop_front()) {
             tick.call(vm)?;
         }
-        jobs::run(vm)?;
+        while let Err(throw) = jobs::run(vm) {
+            node::uncaught(vm, throw)?;
+        }
         if state.ticks.is_empty() && !report_rejections(vm)? {
             collections::clear_kept_objects(vm);
             return Ok(());
@@ -138,10 +158,11 @@ fn report_rejections(vm: &mut Vm) -> JsResult<bool> {
     let rejected = jobs::take_unhandled(vm);
     for promise in rejected.iter().filter_map(|promise| promise.as_object()) {
         if let Some(Err(reason)) = promise::outcome(promise)
-            && !super::node::emit(vm, "unhandledRejection", &[reason, promise.into()])?
+            && !node::emit(vm, "unhandledRejection", &[reason, promise.into()])?
             && Host::of(vm).options.unhandled_rejections == UnhandledRejections::Throw
         {
-            return Err(vm.throw(reason));
+            let throw = vm.throw(reason);
+            node::uncaught(vm, throw)?;
         }
     }
     Ok(!rejected.is_empty())

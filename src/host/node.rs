@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tierup_vm::{Attributes, Call, JsResult, List, Member, PerRealm, Store, Value, Vm, key};
+use tierup_vm::{Attributes, Call, JsResult, List, Member, PerRealm, Store, Throw, Value, Vm, key};
 
 use super::internal::{BUFFER, PROCESS, lazy_global};
 use super::modules::{commonjs, resolve};
@@ -51,6 +51,12 @@ pub(super) fn emit(vm: &mut Vm, event: &str, arguments: &[Value]) -> JsResult<bo
     let mut all = List::from_slice(vm, &[event]);
     all.extend(vm, arguments);
     Ok(process.invoke(vm, key!(vm, "emit"), &all)?.to_boolean())
+}
+
+/// Gives an exception that has ended a task to the listeners for it, or with none throws it on.
+pub(super) fn uncaught(vm: &mut Vm, throw: Throw) -> JsResult<()> {
+    let exception = vm.catch(throw)?;
+    if emit(vm, "uncaughtException", &[exception])? { Ok(()) } else { Err(vm.throw(exception)) }
 }
 
 /// Tells `process` that the program has ended, and gives its `exitCode`.

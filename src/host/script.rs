@@ -32,13 +32,14 @@ pub fn run(vm: &mut Vm, name: &str, text: Vec<u8>) -> JsResult<Value> {
 /// Runs a file that the user named, in the way that its name and its package ask for.
 pub(crate) fn run_main(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value> {
     super::node::note_main(vm, path)?;
-    match resolve::format(path) {
+    let result = match resolve::format(path) {
         Format::Module => modules::run_main(vm, path, text),
         Format::CommonJs if path.extension().is_some_and(|extension| extension == "cjs") => {
             commonjs::require_file(vm, &resolve::real_path(path), Some(text))
         }
         _ => run(vm, &path.to_string_lossy(), text.into_bytes()),
-    }
+    };
+    result.or_else(|throw| super::node::uncaught(vm, throw).map(|()| Value::UNDEFINED))
 }
 
 /// A value as source text, with its lone surrogates kept.

@@ -31,6 +31,13 @@ static TIMEOUT_PROTOTYPE: Intrinsic = Intrinsic::object(
     &[
         Member::method("ref", 0, |vm, call| keep_alive(vm, call, true)),
         Member::method("unref", 0, |vm, call| keep_alive(vm, call, false)),
+        Member::method("hasRef", 0, |vm, call| {
+            Ok(id_of(call.this).is_some_and(|id| event_loop::keeps_loop_alive(vm, id)).into())
+        }),
+        Member::method("refresh", 0, |vm, call| {
+            id_of(call.this).inspect(|&id| event_loop::refresh_timer(vm, id));
+            Ok(call.this)
+        }),
         Member::method("@@toPrimitive", 0, |_, call| Ok(id_of(call.this).map_or(Value::UNDEFINED, |id| id.0.into()))),
         Member::to_string_tag("Timeout"),
     ],

@@ -143,6 +143,12 @@ crate::tests! {
         eval("for (var a = null;;) a = [a, a, a, a]", &["--max-heap", "16MiB"]).fails(1, &["heap limit of 16.0 MiB"]);
     }
 
+    fn queued_jobs_and_timers_count_towards_the_heap_limit() {
+        for code in ["for (;;) queueMicrotask(print)", "for (;;) setTimeout(print)"] {
+            eval(code, &["--max-heap", "2MiB"]).fails(1, &["heap limit"]);
+        }
+    }
+
     fn an_unhandled_rejection_fails_unless_allowed() {
         let code = "Promise.reject(new Error('late')); setTimeout(() => print('on'))";
         eval(code, &[]).fails(1, &["Error: late"]);

@@ -38,7 +38,12 @@ impl Inspector<'_> {
                 let size = if kind == Kind::Map { Table::<2>(object).size() } else { Table::<1>(object).size() };
                 return open(format!("{name}({size}){tag} {{"), size);
             }
-            Kind::Promise | Kind::WeakMap | Kind::WeakSet | Kind::ArrayBuffer | Kind::SharedArrayBuffer => {
+            Kind::Promise
+            | Kind::DataView
+            | Kind::WeakMap
+            | Kind::WeakSet
+            | Kind::ArrayBuffer
+            | Kind::SharedArrayBuffer => {
                 return open(format!("{name}{tag} {{"), 1);
             }
             Kind::BooleanObject | Kind::NumberObject | Kind::StringObject | Kind::SymbolObject | Kind::BigIntObject => {
@@ -62,6 +67,11 @@ impl Inspector<'_> {
             kind if is_list(kind) => return self.elements(object, count),
             Kind::Map | Kind::Set => self.members(object, count)?,
             Kind::WeakMap | Kind::WeakSet => vec!["<items unknown>".into()],
+            Kind::DataView => vec![
+                format!("[byteLength]: {}", View(object).length()),
+                format!("[byteOffset]: {}", View(object).byte_offset()),
+                format!("[buffer]: {}", self.nested(View(object).buffer().0.into())?),
+            ],
             Kind::Promise => vec![match promise::outcome(object) {
                 None => "<pending>".into(),
                 Some(Ok(value)) => self.nested(value)?,
@@ -121,6 +131,7 @@ fn function_text(vm: &mut Vm, function: Object, class: &str) -> String {
         let parent = function.prototype().and_then(|parent| name_of(vm, parent)).map(|name| format!(" extends {name}"));
         return format!("[class {}{}]", name.as_deref().unwrap_or("(anonymous)"), parent.unwrap_or_default());
     }
+    let class = if function.prototype().is_some() { class } else { "Function (null prototype)" };
     name.map_or_else(|| format!("[{class} (anonymous)]"), |name| format!("[{class}: {name}]"))
 }
 

@@ -5,6 +5,7 @@ mod format;
 mod kinds;
 mod layout;
 
+use tierup_builtins::promise::attempt;
 use tierup_vm::{JsResult, Kind, List, Object, Property, PropertyKey, Value, Vm, key};
 
 pub use format::format;
@@ -179,7 +180,7 @@ impl Inspector<'_> {
 
     fn property(&mut self, object: Object, key: PropertyKey) -> JsResult<Option<String>> {
         let name = key.to_string();
-        let property = match tierup_builtins::promise::attempt(self.vm, |vm| object.get_own_property(vm, key))? {
+        let property = match attempt(self.vm, |vm| object.get_own_property(vm, key))? {
             Ok(Some(property)) => property,
             Ok(None) => return Ok(None),
             Err(_) => return Ok(Some(format!("{name}: <uninitialized>"))),
@@ -237,8 +238,9 @@ impl Class {
     fn of(vm: &mut Vm, object: Object) -> JsResult<Class> {
         let name =
             chain(object).skip(1).find_map(|prototype| constructor_of(vm, prototype).and_then(|it| name_of(vm, it)));
-        let tag =
-            inherited(vm, object, key!(vm, "@@toStringTag")).and_then(Value::as_string).map(|tag| tag.to_string());
+        let has_proxy = chain(object).any(|link| link.kind().is_proxy());
+        let tag = (!has_proxy).then(|| attempt(vm, |vm| object.get(vm, key!(vm, "@@toStringTag")))).transpose()?;
+        let tag = tag.and_then(|tag| tag.ok()?.as_string()).map(|tag| tag.to_string());
         let tag = tag.filter(|tag| !tag.is_empty() && Some(tag) != name.as_ref());
         Ok(match name {
             _ if object.kind() == Kind::ModuleNamespace => {
@@ -247,7 +249,7 @@ impl Class {
             name => Class {
                 name: name.unwrap_or_else(|| match object.prototype() {
                     Some(_) => "Object".to_owned(),
-                    None => "[Object: null prototype]".to_owned(),
+                    None => format!("[{:?}: null prototype]", object.kind()),
                 }),
                 tag: tag.map(|tag| format!(" [{tag}]")).unwrap_or_default(),
             },

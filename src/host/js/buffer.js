@@ -137,6 +137,36 @@ for (const [name, spelling] of Object.entries(NUMBERS)) {
   }
 }
 
+// Integers of one to six bytes.
+for (const order of ["LE", "BE"]) {
+  const field = (buffer, offset, size) => {
+    if (!(offset >= 0 && offset + size <= buffer.length)) throw new RangeError("The offset is outside the buffer");
+    return buffer.subarray(offset, offset + size);
+  };
+  function read(offset, size) {
+    return field(this, offset, size)[order === "LE" ? "reduceRight" : "reduce"]((sum, byte) => sum * 256 + byte, 0);
+  }
+  function readSigned(offset, size) {
+    return Number(BigInt.asIntN(8 * size, BigInt(read.call(this, offset, size))));
+  }
+  function write(value, offset, size) {
+    const bytes = field(this, offset, size);
+    for (let i = 0; i < size; i++) bytes[order === "LE" ? i : size - 1 - i] = Math.floor(value / 256 ** i);
+    return offset + size;
+  }
+  for (const [type, reader] of Object.entries({ UInt: read, Uint: read, Int: readSigned })) {
+    Object.assign(Bytes.prototype, { [`read${type}${order}`]: reader, [`write${type}${order}`]: write });
+  }
+}
+
+for (const size of [2, 4, 8]) {
+  Bytes.prototype[`swap${8 * size}`] = function () {
+    if (this.length % size !== 0) throw new RangeError(`The buffer's size must be a multiple of ${size} bytes`);
+    for (let i = 0; i < this.length; i += size) this.subarray(i, i + size).reverse();
+    return this;
+  };
+}
+
 // A plain function, since old code calls it without `new`.
 function Buffer(value, ...rest) {
   return typeof value === "number" ? new Bytes(value) : Buffer.from(value, ...rest);
@@ -148,6 +178,7 @@ Object.setPrototypeOf(Buffer, Uint8Array);
 
 Object.assign(Buffer, {
   from(value, encodingOrOffset, length) {
+    if (value instanceof String) value = value.valueOf();
     if (typeof value === "string") return new Bytes(codec(encodingOrOffset)[0](value).buffer);
     if (Object(value) !== value) throw new TypeError(`A Buffer cannot be made from ${native.inspect(value)}`);
     if (native.kindOf(value).endsWith("ArrayBuffer")) return new Bytes(value, encodingOrOffset, length);

@@ -58,4 +58,8 @@ class TextDecoder {
   }
 }
 
+for (const { name, prototype } of [TextEncoder, TextDecoder]) {
+  Object.defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
+}
+
 return { TextEncoder, TextDecoder };

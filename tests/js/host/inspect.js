@@ -13,6 +13,7 @@ console.log(new Map([["k", { v: 1 }]]), new Set([1, "a"]), new WeakSet(), new Ma
 console.log(new Date(0), new Date(NaN), /a\/b/giu, new Number(1), new String("s"), Object(1n));
 console.log(Promise.resolve(4), new Promise(() => {}), (function* () {})());
 console.log(new Uint8Array(3), new Float64Array([0.5]), new ArrayBuffer(2), (function () { return arguments; })(1, 2));
+console.log(new DataView(new ArrayBuffer(2), 1), new (class Tagged { get [Symbol.toStringTag]() { return "tag"; } })());
 console.log(Array.from({ length: 120 }, (_, i) => i * i));
 console.log("one two three four five six seven eight nine".split(" "));
 console.log(Array.from({ length: 3 }, (_, id) => ({ id, title: "a rather long title for one entry", done: false })));

@@ -16,7 +16,10 @@ console.log(buffer, buffer.toString(), buffer.toString("base64"), buffer.toStrin
 const numbers = Buffer.alloc(8, "ab");
 console.log(numbers.writeUInt16BE(258, 1), numbers.readInt32LE(0), numbers.write("€€", 4), JSON.stringify(numbers));
 console.log(Buffer.isBuffer(buffer.slice(1)), Buffer.byteLength("€"), Buffer.from("ab", "utf16le"), buffer.equals(buffer));
+console.log(numbers.writeIntLE(-2, 0, 5), numbers.readIntLE(0, 5), numbers.readUIntBE(0, 3), numbers.swap32());
 
+process.on("uncaughtException", (error) => console.log("uncaught", error.message));
+queueMicrotask(() => { throw new Error("in a job"); });
 process.on("unhandledRejection", (reason) => console.log("unhandled", reason));
 process.on("exit", (status) => console.log("exit", status));
 Promise.reject("nobody");

@@ -24,13 +24,27 @@ impl Trace for Queue {
             value.trace(tracer);
         }
         self.rejected.trace(tracer);
-        tracer.count_external(self.jobs.len() * size_of::<Job>());
+        tracer.count_external(self.jobs.capacity() * size_of::<Job>());
     }
 }
 
 #[inline]
 pub(super) fn schedule(vm: &Vm, reaction: Reaction, outcome: Outcome) {
-    vm.state::<Queue>().edit().jobs.push_back(Job { reaction, outcome });
+    let mut queue = vm.state::<Queue>().edit();
+    if queue.jobs.len() == queue.jobs.capacity() {
+        grow(vm, &mut queue.jobs);
+    }
+    queue.jobs.push_back(Job { reaction, outcome });
+}
+
+/// Queueing a job may allocate nothing in the heap, so the queue's own growth has to meet the heap's limit.
+#[cold]
+fn grow(vm: &Vm, jobs: &mut VecDeque<Job>) {
+    let more = jobs.capacity().max(16);
+    jobs.reserve(more);
+    vm.heap.add_external(more * size_of::<Job>());
+    // Past the limit, the collection that this starts ends the program.
+    vm.heap.has_room_for(0);
 }
 
 /// Queues a call of `continuation`.
