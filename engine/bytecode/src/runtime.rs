@@ -66,9 +66,9 @@ pub enum Runtime {
     /// `(text, scope, callee, index into its eval sites)`
     DirectEval,
 
-    /// `(iterable)`: calls its `Symbol.iterator` method and checks the result.
-    GetIterator,
-    /// `(iterable)`: the same for `Symbol.asyncIterator`, wrapping a synchronous iterator if need be.
+    /// `(value)`
+    ThrowNotIterable,
+    /// `(iterable)`: its asynchronous iterator, or else its synchronous one, wrapped.
     GetAsyncIterator,
     /// `(iterator, next)`: the next value, or the empty value.
     IteratorNext,

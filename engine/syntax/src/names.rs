@@ -51,9 +51,9 @@ impl Name {
     }
 }
 
-/// The first eight bytes sit in the table, so that most words are recognised without touching their text.
+/// The first and the last eight bytes sit in the table, so that most words are recognised without touching their text.
 struct Entry {
-    prefix: u64,
+    ends: [u64; 2],
     length: u32,
     name: Name,
 }
@@ -94,27 +94,28 @@ impl Names {
             Some(chunk) => u64::from_le_bytes(*chunk) & ((1 << (8 * word.len())) - 1),
             None => word.iter().rev().fold(0, |prefix, &byte| prefix << 8 | u64::from(byte)),
         };
-        let hash = hash(prefix, word);
+        let ends = [prefix, word.last_chunk().map_or(0, |chunk| u64::from_le_bytes(*chunk))];
+        let hash = hash(ends, word);
         let found = self.table.find(hash, |entry| {
-            entry.prefix == prefix
+            entry.ends == ends
                 && entry.length as usize == word.len()
-                && (word.len() <= 8 || same_after_prefix(slice(&self.text, &self.bounds, entry.name), word))
+                && (word.len() <= 16 || slice(&self.text, &self.bounds, entry.name) == word)
         });
         match found {
             Some(entry) => entry.name,
-            None => self.insert(hash, prefix, word),
+            None => self.insert(hash, ends, word),
         }
     }
 
     #[inline(never)]
-    fn insert(&mut self, new_hash: u64, prefix: u64, word: &[u8]) -> Name {
+    fn insert(&mut self, new_hash: u64, ends: [u64; 2], word: &[u8]) -> Name {
         let name = Name(self.marks.len() as u32);
         self.text.extend_from_slice(word);
         self.bounds.push(self.text.len() as u32);
         self.marks.push(0);
-        let entry = Entry { prefix, length: word.len() as u32, name };
+        let entry = Entry { ends, length: word.len() as u32, name };
         self.table
-            .insert_unique(new_hash, entry, |entry| hash(entry.prefix, slice(&self.text, &self.bounds, entry.name)));
+            .insert_unique(new_hash, entry, |entry| hash(entry.ends, slice(&self.text, &self.bounds, entry.name)));
         name
     }
 
@@ -135,23 +136,12 @@ fn slice<'a>(text: &'a [u8], bounds: &[u32], name: Name) -> &'a [u8] {
     &text[bounds[name.index()] as usize..bounds[name.index() + 1] as usize]
 }
 
-/// The rest of a word of more than eight bytes, eight at a time. The last piece overlaps the one before it.
 #[inline]
-fn pieces_after_prefix(word: &[u8]) -> impl Iterator<Item = u64> {
-    word[8..word.len() - 1].as_chunks().0.iter().chain(word.last_chunk()).map(|piece| u64::from_le_bytes(*piece))
-}
-
-#[inline]
-fn same_after_prefix(known: &[u8], word: &[u8]) -> bool {
-    known.last_chunk::<8>() == word.last_chunk() && (word.len() <= 16 || known == word)
-}
-
-#[inline]
-fn hash(prefix: u64, word: &[u8]) -> u64 {
+fn hash(ends: [u64; 2], word: &[u8]) -> u64 {
     let mut hasher = FxHasher::default();
-    hasher.write_u64(prefix);
-    if word.len() > 8 {
-        pieces_after_prefix(word).for_each(|piece| hasher.write_u64(piece));
+    ends.into_iter().for_each(|end| hasher.write_u64(end));
+    if word.len() > 16 {
+        word[8..word.len() - 1].as_chunks().0.iter().for_each(|piece| hasher.write_u64(u64::from_le_bytes(*piece)));
     }
     hasher.finish()
 }

@@ -18,6 +18,9 @@ for (let count = 0; count < 7; count++) {
 }
 print([0, ...[1, , 3], , ...[]].map(String).join(), Math.max(...[1, 2], ...new Set([3])));
 
+const list = (...values) => values.map(String).join("|");
+for (let rest of [[], [1], [1, , 3], [1, 2, 3, 4], [1, 2, 3, 4, 5], new Set("ab")]) print(list(...rest), list(0, rest = [...rest], ...rest));
+
 function swap(list, i, j) {
   [list[i], list[j]] = [list[j], list[i]];
   const [, second] = list, read = () => second;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use tierup_syntax::ast::{Expr, ExprKind};
 use tierup_syntax::{Context, Name, Span};
 
@@ -13,7 +14,7 @@ use crate::{Constant, Instruction, Register, Registers, Runtime, Special, TypeTe
 /// Longer argument lists go through an array, so that frames stay small.
 const MOST_ARGUMENT_REGISTERS: usize = 1024;
 
-/// The most arguments that `new` takes out of an array and passes in registers.
+/// The most arguments that a call takes out of an array and passes in registers.
 const MOST_UNPACKED: usize = 4;
 
 #[derive(Clone, Copy)]
@@ -21,6 +22,13 @@ pub struct Callee {
     pub function: Register,
     pub this: Option<Register>,
     pub position: u32,
+}
+
+/// Evaluated arguments. For `new`, the first of a run is kept for the new object.
+#[derive(Clone, Copy)]
+enum List {
+    Run(Registers),
+    Array(Register),
 }
 
 fn needs_array(arguments: &[Expr<'_>]) -> bool {
@@ -81,17 +89,12 @@ impl<'a> Generator<'a> {
             }
             ExprKind::Call { callee, arguments } => {
                 let callee = self.callee(callee, until);
-                if needs_array(arguments) {
-                    let array = self.argument_array(arguments);
-                    self.call_with_array(callee, array, dst);
-                } else if arguments.len() <= if callee.this.is_some() { 2 } else { 3 } {
-                    let registers: smallvec::SmallVec<[_; 3]> =
-                        arguments.iter().map(|argument| self.stable(argument, until)).collect();
-                    self.call_short(callee, &registers, dst);
-                } else {
-                    let args = self.argument_run(0, arguments);
-                    self.call_with_run(callee, args, dst);
+                if needs_array(arguments) || arguments.len() > if callee.this.is_some() { 2 } else { 3 } {
+                    return self.with_arguments(0, arguments, &|this, list| this.call_with(callee, list, dst));
                 }
+                let registers: SmallVec<[_; 3]> =
+                    arguments.iter().map(|argument| self.stable(argument, until)).collect();
+                self.call_short(callee, &registers, dst);
             }
             ExprKind::Eval { callee, arguments, context } => {
                 let callee = self.callee(callee, until);
@@ -104,7 +107,7 @@ impl<'a> Generator<'a> {
                 let strings = self.asm.constant(Constant::Template { cooked, raw });
                 let args = self.argument_run(1, template.substitutions);
                 self.load_argument(args.first, strings.into());
-                self.call_with_run(callee, args, dst);
+                self.call_with(callee, List::Run(args), dst);
             }
             _ => unreachable!("the expression is a call"),
         }
@@ -115,6 +118,58 @@ impl<'a> Generator<'a> {
         let run = self.temporaries(reserved + arguments.len());
         run.iter().skip(reserved).zip(arguments).for_each(|(dst, argument)| self.into(argument, dst));
         run
+    }
+
+    /// Evaluates the arguments, and has `finish` emit the call for each form that they may arrive in.
+    fn with_arguments(&mut self, reserved: usize, arguments: &[Expr<'a>], finish: &dyn Fn(&mut Self, List)) {
+        if !needs_array(arguments) {
+            let run = self.argument_run(reserved, arguments);
+            return finish(self, List::Run(run));
+        }
+        let (last, leading) = arguments.split_last().expect("there are arguments");
+        let (ExprKind::Spread(spread), false) = (last.kind, needs_array(leading)) else {
+            let array = self.argument_array(arguments);
+            return finish(self, List::Array(array));
+        };
+        let fixed = self.argument_run(reserved, leading);
+        let run = Registers { count: fixed.count + self.temporaries(MOST_UNPACKED).count, ..fixed };
+        let (src, copy) = (self.value(spread), self.asm.label());
+        self.asm.position = spread.span.start;
+        self.unless(|target| Instruction::JumpIfFastIterable { src, target }, |this| this.jump(copy));
+        self.unpack(src, run, finish, |this| {
+            this.asm.bind(copy);
+            let values = Registers { first: Register(fixed.first.0 + reserved as u16), count: leading.len() as u16 };
+            let array = this.temporary();
+            this.emit(Instruction::NewArray { dst: array, values });
+            this.perform(Runtime::AppendSpread, &[array.into(), src.into()]);
+            finish(this, List::Array(array));
+        });
+    }
+
+    /// Moves a short array to the last [`MOST_UNPACKED`] registers of `run`. Each length then has an ordinary call,
+    /// which has a cache and can be inlined.
+    fn unpack(
+        &mut self,
+        array: Register,
+        run: Registers,
+        finish: &dyn Fn(&mut Self, List),
+        too_long: impl FnOnce(&mut Self),
+    ) {
+        let (length, end, fixed) = (self.temporary(), self.asm.label(), run.count - MOST_UNPACKED as u16);
+        let by_length: Vec<_> = (0..=MOST_UNPACKED).map(|_| self.asm.label()).collect();
+        self.emit(Instruction::GetLength { dst: length, object: array });
+        self.asm.switch(length, 0, by_length.clone());
+        self.scoped(too_long);
+        for (count, label) in (fixed..).zip(by_length) {
+            self.jump(end);
+            self.asm.bind(label);
+            let args = Registers { count, ..run };
+            for (index, dst) in (0..).zip(args.iter().skip(fixed.into())) {
+                self.emit(Instruction::GetIndex { dst, object: array, index });
+            }
+            self.scoped(|this| finish(this, List::Run(args)));
+        }
+        self.asm.bind(end);
     }
 
     fn argument_array(&mut self, arguments: &[Expr<'a>]) -> Register {
@@ -143,14 +198,13 @@ impl<'a> Generator<'a> {
         self.call_short(Callee { function, this: Some(this), position: self.asm.position }, arguments, dst);
     }
 
-    fn call_with_run(&mut self, callee: Callee, args: Registers, dst: Register) {
-        let this = callee.this.unwrap_or_else(|| self.undefined());
-        self.emit_at(callee.position, Instruction::Call { dst, callee: callee.function, this, args });
-    }
-
-    fn call_with_array(&mut self, callee: Callee, array: Register, dst: Register) {
-        let this = callee.this.unwrap_or_else(|| self.undefined());
-        self.emit_at(callee.position, Instruction::CallSpread { dst, callee: callee.function, this, array });
+    fn call_with(&mut self, Callee { function: callee, this, position }: Callee, list: List, dst: Register) {
+        let this = this.unwrap_or_else(|| self.undefined());
+        let instruction = match list {
+            List::Run(args) => Instruction::Call { dst, callee, this, args },
+            List::Array(array) => Instruction::CallSpread { dst, callee, this, array },
+        };
+        self.emit_at(position, instruction);
     }
 
     fn eval(&mut self, callee: Callee, arguments: &[Expr<'a>], context: Context, dst: Register) {
@@ -159,7 +213,7 @@ impl<'a> Generator<'a> {
         self.unless(
             |target| Instruction::JumpIfTrue { src: text, target },
             |this| {
-                this.call_with_array(callee, array, dst);
+                this.call_with(callee, List::Array(array), dst);
                 this.jump(end);
             },
         );
@@ -194,43 +248,28 @@ impl<'a> Generator<'a> {
         position: u32,
         dst: Register,
     ) {
-        if needs_array(arguments) {
-            let array = self.argument_array(arguments);
-            self.asm.position = position;
-            return self.construct_from_array(callee, new_target, array, dst);
-        }
-        let args = self.argument_run(1, arguments);
-        self.asm.position = position;
-        self.construct_from_run(callee, new_target, args, dst);
+        self.with_arguments(1, arguments, &|this, list| {
+            this.asm.position = position;
+            this.construct_with(callee, new_target, list, dst);
+        });
     }
 
-    /// Short lists go through ordinary constructions, which have caches and can be inlined.
-    pub(super) fn construct_from_array(
-        &mut self,
-        callee: Register,
-        new_target: Register,
-        array: Register,
-        dst: Register,
-    ) {
-        let (run, end) = (self.temporaries(1 + MOST_UNPACKED), self.asm.label());
-        let by_count: Vec<_> = (0..=MOST_UNPACKED).map(|_| self.asm.label()).collect();
-        self.emit(Instruction::GetLength { dst: run.first, object: array });
-        self.asm.switch(run.first, 0, by_count.clone());
-        self.runtime(Runtime::ConstructSpread, dst, &[callee.into(), new_target.into(), array.into()]);
-        for (count, label) in (1..).zip(by_count) {
-            self.jump(end);
-            self.asm.bind(label);
-            let args = Registers { count, ..run };
-            (0..)
-                .zip(args.iter().skip(1))
-                .for_each(|(index, dst)| self.emit(Instruction::GetIndex { dst, object: array, index }));
-            self.scoped(|this| this.construct_from_run(callee, new_target, args, dst));
-        }
-        self.asm.bind(end);
+    /// Passes the arguments of the running function on, as a derived class's default constructor does.
+    pub(super) fn construct_forwarding(&mut self, callee: Register, new_target: Register, dst: Register) {
+        let (array, run) = (self.temporary(), self.temporaries(1 + MOST_UNPACKED));
+        self.uses_arguments = true;
+        self.emit(Instruction::NewRest { dst: array, skip: 0 });
+        let finish = |this: &mut Self, list| this.construct_with(callee, new_target, list, dst);
+        self.unpack(array, run, &finish, |this| finish(this, List::Array(array)));
     }
 
-    /// The first of `args` is for the new object.
-    fn construct_from_run(&mut self, callee: Register, new_target: Register, args: Registers, dst: Register) {
+    fn construct_with(&mut self, callee: Register, new_target: Register, list: List, dst: Register) {
+        let args = match list {
+            List::Run(args) => args,
+            List::Array(array) => {
+                return self.runtime(Runtime::ConstructSpread, dst, &[callee.into(), new_target.into(), array.into()]);
+            }
+        };
         let result = self.temporary();
         self.emit(Instruction::CreateThis { dst: args.first, callee, new_target });
         self.emit(Instruction::Construct { dst: result, callee, new_target, args });

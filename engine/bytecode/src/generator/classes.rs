@@ -149,11 +149,9 @@ impl<'a> Generator<'a> {
         self.eager_function(name.clone(), flags, class, environment, |this| {
             let new_target = this.take_new_target(&name);
             if class.heritage.is_some() {
-                let (parent, arguments) = (this.temporary(), this.temporary());
-                this.uses_arguments = true;
-                this.emit(Instruction::NewRest { dst: arguments, skip: 0 });
+                let parent = this.temporary();
                 this.emit(Instruction::GetPrototype { dst: parent, object: Register::CALLEE });
-                this.construct_from_array(parent, new_target, arguments, Register::THIS);
+                this.construct_forwarding(parent, new_target, Register::THIS);
             }
             this.initialize_fields(Register::THIS);
             this.emit(Instruction::Return { src: Register::THIS });
@@ -278,10 +276,7 @@ impl<'a> Generator<'a> {
                 let getter = self.fixed_slot(slot);
                 self.call_method(dst, getter, object, &[]);
             }
-            PrivateKind::Accessor { .. } => {
-                self.throw_about_private(name, "was defined without a getter");
-                self.load_special(dst, Special::Undefined);
-            }
+            PrivateKind::Accessor { .. } => self.throw_about_private(name, "was defined without a getter"),
         }
     }
 

@@ -118,8 +118,7 @@ impl<'a> Generator<'a> {
         let is_async = self.flags.contains(FunctionFlags::ASYNC);
         let iterable = self.value(operand);
         self.asm.position = operand.span.start;
-        let iterator =
-            self.open_plain_iterator(iterable, if is_async { Runtime::GetAsyncIterator } else { Runtime::GetIterator });
+        let iterator = self.open_plain_iterator(iterable, is_async);
         let (mode, received) = (self.loaded(Argument::Int(ResumeMode::Next as i32)), self.undefined());
         let (result, done) = (self.temporary(), self.asm.label());
         self.in_loop(|this, header| {

@@ -2,7 +2,7 @@
 
 use super::assembler::Label;
 use super::{Argument, Generator};
-use crate::{Instruction, Register, Runtime, Special, Text, TypeTest};
+use crate::{Constant, Instruction, Register, Runtime, Special, Text, TypeTest};
 
 const NOT_A_RESULT: &str = "Iterator result is not an object";
 
@@ -22,7 +22,7 @@ impl Generator<'_> {
     pub(super) fn open_iterator(&mut self, iterable: Register) -> Iterator {
         let (object, next, end) = (self.loaded(iterable), self.loaded(Argument::Int(0)), self.asm.label());
         self.emit(Instruction::JumpIfFastIterable { src: object, target: end });
-        self.runtime(Runtime::GetIterator, object, &[object.into()]);
+        self.get_iterator(object, iterable);
         self.get_named(next, object, "next");
         // Calling either throws the same error, and a number would be taken for an index.
         self.emit(Instruction::JumpIfType { when: false, src: next, test: TypeTest::Int32, target: end });
@@ -31,10 +31,29 @@ impl Generator<'_> {
         Iterator { object, next }
     }
 
-    /// An iterator whose methods are always called. `get` is the run-time function that makes it.
-    pub(super) fn open_plain_iterator(&mut self, iterable: Register, get: Runtime) -> Iterator {
+    fn get_iterator(&mut self, dst: Register, iterable: Register) {
+        let (name, refused) = (self.asm.constant(Constant::Symbol("iterator")), self.asm.label());
+        self.emit(Instruction::JumpIfNullish { when: true, src: iterable, target: refused });
+        self.emit(Instruction::GetMethod { dst, object: iterable, name });
+        self.emit(Instruction::JumpIfType { when: false, src: dst, test: TypeTest::Function, target: refused });
+        self.call_method(dst, dst, iterable, &[]);
+        self.unless(
+            |target| Instruction::JumpIfType { when: true, src: dst, test: TypeTest::AnyObject, target },
+            |this| {
+                this.asm.bind(refused);
+                this.throw_with(Runtime::ThrowNotIterable, iterable.into());
+            },
+        );
+    }
+
+    /// An iterator whose methods are always called.
+    pub(super) fn open_plain_iterator(&mut self, iterable: Register, is_async: bool) -> Iterator {
         let (object, next) = (self.temporary(), self.temporary());
-        self.runtime(get, object, &[iterable.into()]);
+        if is_async {
+            self.runtime(Runtime::GetAsyncIterator, object, &[iterable.into()]);
+        } else {
+            self.get_iterator(object, iterable);
+        }
         self.get_named(next, object, "next");
         Iterator { object, next }
     }

@@ -168,11 +168,7 @@ impl<'a> Generator<'a> {
 
     fn for_of(&mut self, head: &ForEach<'a>, labels: Vec<Name>, iterable: Register, end: Label) {
         let is_async = head.iteration == Iteration::AwaitOf;
-        let iterator = if is_async {
-            self.open_plain_iterator(iterable, Runtime::GetAsyncIterator)
-        } else {
-            self.open_iterator(iterable)
-        };
+        let iterator = if is_async { self.open_plain_iterator(iterable, true) } else { self.open_iterator(iterable) };
         let (item, token, value) = (self.temporary(), self.temporary(), self.temporary());
         let mut protected = None;
         self.in_loop(|this, header| {

@@ -321,7 +321,16 @@ impl<'a> Generator<'a> {
     /// `function` is one of the run-time functions that throw their message.
     fn throw(&mut self, function: Runtime, message: &str) {
         let message = self.asm.string(Text::from(message));
-        self.perform(function, &[message.into()]);
+        self.throw_with(function, message.into());
+    }
+
+    /// The `Throw` is never reached. It tells the compilers that the path is cold and does not rejoin the others.
+    fn throw_with(&mut self, function: Runtime, argument: Argument) {
+        self.scoped(|this| {
+            let src = this.temporary();
+            this.runtime(function, src, &[argument]);
+            this.emit(Instruction::Throw { src });
+        });
     }
 
     fn name_text(&self, name: Name) -> Text {

@@ -3,10 +3,10 @@
 use tierup_syntax::Name;
 use tierup_syntax::ast::{BinaryOperator, Expr, ExprKind, Key, LogicalOperator, Pattern};
 
+use super::Generator;
 use super::literals::{Naming, PropertyKey};
 use super::patterns::Mode;
 use super::variables::VariableReference;
-use super::{Argument, Generator};
 use crate::{Instruction, Register, Runtime};
 
 /// A target whose object and key have been evaluated.
@@ -92,7 +92,7 @@ impl<'a> Generator<'a> {
                 self.asm.position = position;
                 self.scoped(|this| this.get_private(dst, object, name));
             }
-            Reference::Invalid => self.load_argument(dst, Argument::Int(0)),
+            Reference::Invalid => {}
         }
     }
 
@@ -240,10 +240,7 @@ impl<'a> Generator<'a> {
                     self.asm.position = position;
                     self.runtime(Runtime::Delete, dst, &[object.into(), key.into(), self.strict.into()]);
                 }
-                _ => {
-                    self.throw(Runtime::ThrowReferenceError, "Unsupported reference to 'super'");
-                    self.load_argument(dst, true.into());
-                }
+                _ => self.throw(Runtime::ThrowReferenceError, "Unsupported reference to 'super'"),
             },
             _ => {
                 self.effect(operand);

@@ -105,11 +105,6 @@ impl Generator<'_> {
     fn load_place(&mut self, dst: Register, resolution: &Resolution) {
         let access = resolution.access;
         match resolution.place {
-            Place::Register(_) if resolution.is_dead => {
-                // `dst` is written so that no path reads it unwritten, though none gets that far.
-                self.check_initialized(resolution);
-                self.load_special(dst, Special::Undefined);
-            }
             Place::Register(src) => {
                 self.check_initialized(resolution);
                 self.copy(dst, src);
@@ -131,6 +126,7 @@ impl Generator<'_> {
             Place::Register(_) if resolution.is_dead => {
                 let src = this.loaded(super::Argument::Special(Special::Empty));
                 this.emit(Instruction::CheckInitialized { src });
+                this.emit(Instruction::Throw { src });
             }
             Place::Register(src) => this.emit(Instruction::CheckInitialized { src }),
             Place::Global => {}

@@ -3,27 +3,27 @@
 use tierup_bytecode::Runtime;
 
 use crate::ops::{IteratorRecord, is_fast_iterable};
-use crate::{JsResult, List, Object, Value, Vm, key};
+use crate::{JsResult, List, Object, Throw, Value, Vm, key};
 
-fn call_for_iterator(vm: &mut Vm, iterable: Value, method: Value) -> JsResult<Object> {
-    if !method.is_callable() {
-        return Err(vm.type_error(format!("{iterable} is not iterable")));
-    }
-    let iterator = vm.call(method, iterable, &[])?;
-    iterator.as_object().ok_or_else(|| vm.type_error(format!("The iterator {iterator} is not an object")))
+pub fn not_iterable(vm: &mut Vm, value: Value) -> Throw {
+    vm.type_error(format!("{value} is not iterable"))
 }
 
-pub fn get_iterator(vm: &mut Vm, iterable: Value) -> JsResult<Object> {
-    let method = if iterable.is_nullish() { iterable } else { iterable.get(vm, key!(vm, "@@iterator"))? };
-    call_for_iterator(vm, iterable, method)
+fn call_for_iterator(vm: &mut Vm, iterable: Value, method: Value) -> JsResult<Object> {
+    let iterator = if method.is_callable() { vm.call(method, iterable, &[])?.as_object() } else { None };
+    iterator.ok_or_else(|| not_iterable(vm, iterable))
 }
 
 pub fn get_async_iterator(vm: &mut Vm, iterable: Value) -> JsResult<Value> {
-    let method = if iterable.is_nullish() { iterable } else { iterable.get(vm, key!(vm, "@@asyncIterator"))? };
+    if iterable.is_nullish() {
+        return Err(not_iterable(vm, iterable));
+    }
+    let method = iterable.get(vm, key!(vm, "@@asyncIterator"))?;
     if !method.is_nullish() {
         return call_for_iterator(vm, iterable, method).map(Value::from);
     }
-    let iterator = get_iterator(vm, iterable)?;
+    let method = iterable.get(vm, key!(vm, "@@iterator"))?;
+    let iterator = call_for_iterator(vm, iterable, method)?;
     let record = IteratorRecord::direct(vm, iterator)?;
     super::call(vm, Runtime::AsyncFromSyncIterator, &[record.iterator, record.next])
 }

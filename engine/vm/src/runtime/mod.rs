@@ -103,7 +103,7 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
         Runtime::IsEval => Ok((args[0] == vm.intrinsic(&EVAL).into()).into()),
         Runtime::DirectEval => compile::direct_eval(vm, args[0], args[1], args[2], args[3]),
 
-        Runtime::GetIterator => iteration::get_iterator(vm, args[0]).map(Value::from),
+        Runtime::ThrowNotIterable => Err(iteration::not_iterable(vm, args[0])),
         Runtime::GetAsyncIterator => iteration::get_async_iterator(vm, args[0]),
         Runtime::IteratorNext => {
             Ok(ops::IteratorRecord { iterator: args[0], next: args[1] }.step(vm)?.unwrap_or(Value::EMPTY))
