@@ -58,6 +58,18 @@ impl Run {
 }
 
 crate::tests! {
+    fn dump_prints_one_function_at_each_front_end_stage() {
+        let dump = |arguments: &[&str], text: &[u8]| tierup(&[&["dump"], arguments].concat(), &[("a.js", text)], "");
+        let stage = |stage| dump(&[stage, "a.js", "--function", "f"], b"throw 0;\nfunction f(a){return a}");
+        stage("ast").prints("function f at 2:1\n(Parameter a)\nParameter\n  a\nReturn\n  a\n");
+        stage("bytecode").prints("function f at 2:1\n1 parameters, 3 registers\n    0  Return src=r2\n");
+        dump(&["tokens", "a.js"], b"/a/\n/ b").prints(
+            "1:1       RegExp          /a/\n2:1       Slash           /\n2:3       Identifier      b\n",
+        );
+        dump(&["ast", "a.js", "--function", "g"], b"").fails(2, &["a.js has no function named g"]);
+        dump(&["bytecode", "a.js"], b"\n  1 +;").fails(2, &["a.js:2:6: Unexpected token ';'"]);
+    }
+
     fn scripts_share_a_global_scope_and_see_their_arguments() {
         let files: [(&str, &[u8]); 2] = [("a.js", b"let a = 1"), ("b.js", b"print(a, arguments)")];
         tierup(&["run", "a.js", "b.js", "--", "x", "-y"], &files, "").prints("1 x,-y\n");
