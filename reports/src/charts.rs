@@ -140,8 +140,8 @@ fn languages(summary: &Summary) -> Option<Figure> {
     let line = |js: &Row| {
         let wasm = summary.row(&BenchmarkId { language: Language::Wasm, ..js.id.clone() })?;
         let bar = |(at, &column): (usize, &usize)| {
-            let (_, js, wasm) = js.cells[column].as_ref()?.beside(wasm.cells[column].as_ref()?, None)?;
-            Some((at, Bar::Ratio(js.over(wasm).ratio())))
+            let (_, ratio) = js.cells[column].as_ref()?.over(wasm.cells[column].as_ref()?, None)?;
+            Some((at, Bar::Ratio(ratio.ratio())))
         };
         let bars: Vec<_> = shown.iter().enumerate().filter_map(bar).collect();
         (!bars.is_empty()).then(|| RatioRow::Bars { label: js.id.name.clone(), strong: false, bars })

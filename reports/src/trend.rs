@@ -38,9 +38,7 @@ impl Trend {
         let mean = |then: &Summary| {
             let (old, new) = (then.column(config)?, latest.column(config)?);
             let ratios = then.rows.iter().filter_map(|row| {
-                let (_, then, now) =
-                    row.cells[old].as_ref()?.beside(latest.row(&row.id)?.cells[new].as_ref()?, None)?;
-                Some(then.over(now))
+                Some(row.cells[old].as_ref()?.over(latest.row(&row.id)?.cells[new].as_ref()?, None)?.1)
             });
             Some(Estimate::geometric_mean(&ratios.collect::<Vec<_>>())?.value())
         };

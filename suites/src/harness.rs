@@ -27,7 +27,7 @@ use crate::text::{count, one_line};
 
 const LEAST_PROCESSES: usize = 3;
 /// The rounds that a budget is cut into. Many short processes say more than a few long ones.
-const PLANNED_ROUNDS: f64 = 8.0;
+const PLANNED_ROUNDS: f64 = 12.0;
 const MOST_PROCESSES: usize = 200;
 
 pub struct Options<'a> {
@@ -159,7 +159,7 @@ impl Harness<'_> {
             self.bar.set_message(one_line(&label, 200));
             let sampling = self.sampling(&pair.benchmark, trial.entries.len());
             let Some(run) = (!self.stopped()).then(|| pair.run(sampling, &self.around)).flatten() else { break };
-            self.keep(trial, entry, run)?;
+            self.keep(trial, entry, Run { round: Some(round), ..run })?;
         }
         trial.last_round = start.elapsed();
         trial.spent += trial.last_round;
@@ -252,10 +252,8 @@ impl Harness<'_> {
         }
         let threshold = self.options.project.gate.threshold;
         let is_open = |&entry: &usize| {
-            let verdict = |(_, old, new): (_, _, crate::stats::Estimate)| {
-                Verdict::of(new.over(old).ratio_among(self.comparisons), threshold)
-            };
-            cell(first).beside(cell(entry), None).map(verdict) == Some(Verdict::Inconclusive)
+            let ratio = cell(entry).over(cell(first), None).map(|(_, ratio)| ratio.ratio_among(self.comparisons));
+            ratio.is_some_and(|ratio| Verdict::of(ratio, threshold) == Verdict::Inconclusive)
         };
         let open: Vec<usize> = alive().skip(1).filter(is_open).collect();
         if !open.is_empty() {

@@ -140,6 +140,9 @@ pub struct Run {
     pub deterministic: bool,
     #[serde(default)]
     pub session: String,
+    /// Processes of one benchmark with the same session and round ran one after the other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch_ns: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -93,17 +93,24 @@ impl Cell {
         if self.is_steady() { Metric::Steady } else { Metric::Launch }
     }
 
+    fn values(&self, metric: Metric) -> impl Iterator<Item = (&Run, f64)> {
+        self.timed.iter().filter(|_| self.failure.is_none()).filter_map(move |(run, warmup)| {
+            let value = match metric {
+                Metric::Steady => warmup.settled_ns,
+                Metric::First => run.iterations_ns[0],
+                Metric::Launch => run.launch_ns.map_or(run.iterations_ns[0], |ns| ns as f64),
+                Metric::Compile if !run.stats.compile_ns.is_empty() => {
+                    total(run.stats.compile_ns.values().copied()) as f64
+                }
+                Metric::Memory => run.peak_bytes? as f64,
+                Metric::Compile | Metric::Counts => return None,
+            };
+            Some((run, value))
+        })
+    }
+
     pub fn estimate(&self, metric: Metric) -> Option<Estimate> {
-        let value = |(run, warmup): &(Run, Warmup)| match metric {
-            Metric::Steady => Some(warmup.settled_ns),
-            Metric::First => Some(run.iterations_ns[0]),
-            Metric::Launch => Some(run.launch_ns.map_or(run.iterations_ns[0], |ns| ns as f64)),
-            Metric::Compile if run.stats.compile_ns.is_empty() => None,
-            Metric::Compile => Some(total(run.stats.compile_ns.values().copied()) as f64),
-            Metric::Memory => run.peak_bytes.map(|bytes| bytes as f64),
-            Metric::Counts => None,
-        };
-        Estimate::of(&self.timed.iter().filter(|_| self.failure.is_none()).filter_map(value).collect::<Vec<_>>())
+        Estimate::of(self.values(metric).map(|(_, value)| value))
     }
 
     /// The exact counts, or failing that those of the timed process with the most deopts.
@@ -119,10 +126,16 @@ impl Cell {
         timed.get(timed.len() / 2).copied()
     }
 
-    /// Both cells in one metric: the given one, or steady where both have a steady state and launch otherwise.
-    pub fn beside(&self, other: &Self, metric: Option<Metric>) -> Option<(Metric, Estimate, Estimate)> {
+    /// This cell's figure over another's, in the given metric, or else steady where both have a steady state and launch
+    /// otherwise.
+    pub fn over(&self, other: &Self, metric: Option<Metric>) -> Option<(Metric, Estimate)> {
         let metric = metric.unwrap_or(if other.is_steady() { self.default_metric() } else { Metric::Launch });
-        Some((metric, self.estimate(metric)?, other.estimate(metric)?))
+        let apart = self.estimate(metric)?.over(other.estimate(metric)?);
+        let rounds: HashMap<_, f64> =
+            other.values(metric).filter_map(|(run, value)| Some(((&run.session, run.round?), value))).collect();
+        let pairs =
+            self.values(metric).filter_map(|(run, value)| Some((value, *rounds.get(&(&run.session, run.round?))?)));
+        Some((metric, apart.or_paired(&pairs.collect::<Vec<_>>())))
     }
 }
 
@@ -137,8 +150,7 @@ pub struct Row {
 impl Row {
     /// How many times as fast configuration `of` is as configuration `over`.
     pub fn speedup(&self, of: usize, over: usize) -> Option<(Metric, Estimate)> {
-        let (metric, time, reference) = self.cells[of].as_ref()?.beside(self.cells[over].as_ref()?, None)?;
-        Some((metric, reference.over(time)))
+        self.cells[over].as_ref()?.over(self.cells[of].as_ref()?, None)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &Run> {

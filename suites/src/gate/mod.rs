@@ -14,7 +14,7 @@ pub use render::Format;
 
 use crate::config::{Config, Engine, Percent};
 use crate::results::BenchmarkId;
-use crate::stats::Ratio;
+use crate::stats::{Estimate, Ratio};
 use crate::summary::{Cell, Metric, Row, Summary};
 use crate::text::nearest;
 
@@ -184,13 +184,14 @@ fn judge(sides: &Sides, comparisons: usize, rules: &Rules) -> Finding {
             finding.reason = Some(format!("the old side has no figure ({})", run.failure()));
         }
         (Some(old), Some(new)) if rules.metric == Some(Metric::Counts) => counts::compare(old, new, &mut finding),
-        (Some(old), Some(new)) => match old.beside(new, rules.metric) {
-            Some((metric, old, new)) => {
-                let ratio = new.over(old).ratio_among(comparisons);
+        (Some(old), Some(new)) => match new.over(old, rules.metric) {
+            Some((metric, ratio)) => {
+                let ratio = ratio.ratio_among(comparisons);
+                let figure = |cell: &Cell| cell.estimate(metric).map(Estimate::value);
                 (finding.ratio, finding.interval) = (Some(ratio.value), ratio.interval);
-                (finding.metric, finding.old, finding.new) = (Some(metric), Some(old.value()), Some(new.value()));
+                (finding.metric, finding.old, finding.new) = (Some(metric), figure(old), figure(new));
                 finding.verdict = Verdict::of(ratio, rules.threshold);
-                if metric == Metric::Steady && [sides.old, sides.new].iter().flatten().any(|cell| !cell.is_steady()) {
+                if metric == Metric::Steady && !(old.is_steady() && new.is_steady()) {
                     finding.reason = Some("no steady state; the later half of the iterations was used".to_owned());
                 }
             }

@@ -8,6 +8,7 @@ use super::{log, mean};
 const RISK: f64 = 0.05;
 /// The share of processes dropped at each end, so that one that met a burst of load does not decide.
 const TRIM: f64 = 0.15;
+const FEWEST_PAIRS: usize = 3;
 
 /// A quantity on the log scale, with its uncertainty.
 #[derive(Clone, Copy, Debug)]
@@ -27,8 +28,11 @@ pub struct Ratio {
 
 impl Estimate {
     /// The trimmed geometric mean.
-    pub fn of(values: &[f64]) -> Option<Self> {
-        let mut logs: Vec<f64> = values.iter().copied().map(log).collect();
+    pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
+        Self::of_logs(values.map(log).collect())
+    }
+
+    fn of_logs(mut logs: Vec<f64>) -> Option<Self> {
         logs.sort_by(f64::total_cmp);
         let cut = (logs.len() as f64 * TRIM) as usize;
         let kept = &logs[cut..logs.len() - cut];
@@ -47,6 +51,13 @@ impl Estimate {
 
     pub fn over(self, other: Self) -> Self {
         Self { log: self.log - other.log, variance: self.variance + other.variance, spread: self.spread + other.spread }
+    }
+
+    /// The same ratio from pairs of neighbouring processes, if that shows that the machine drifted under both.
+    /// Otherwise pairing only costs degrees of freedom.
+    pub fn or_paired(self, pairs: &[(f64, f64)]) -> Self {
+        let paired = Self::of_logs(pairs.iter().map(|&(above, below)| log(above) - log(below)).collect());
+        paired.filter(|paired| pairs.len() >= FEWEST_PAIRS && paired.variance < self.variance / 3.0).unwrap_or(self)
     }
 
     pub fn geometric_mean(parts: &[Self]) -> Option<Self> {

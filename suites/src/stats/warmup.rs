@@ -9,7 +9,8 @@ const TOLERANCE: f64 = 0.05;
 const LEAST_STEADY: f64 = 0.25;
 /// Fewer samples than this cannot show a change point.
 const FEWEST: usize = 6;
-const BLOCKS: usize = 5;
+const MOST_BLOCKS: usize = 5;
+const LEAST_BLOCK: usize = 2;
 /// Splitting stops at this depth, which bounds the work on a series with no end of changes.
 const MAX_DEPTH: u32 = 24;
 
@@ -32,12 +33,12 @@ impl Warmup {
     }
 }
 
-/// The median of the means of a few consecutive blocks. A mean keeps costs that recur, such as collections; the
-/// median drops a burst of load.
+/// The lowest mean among a few consecutive blocks. A mean keeps costs that recur, such as collections, and other work
+/// on the machine only ever adds time.
 fn typical(times: &[f64]) -> f64 {
-    let blocks = BLOCKS.min(times.len());
+    let blocks = (times.len() / LEAST_BLOCK).clamp(1, MOST_BLOCKS);
     let edge = |block: usize| block * times.len() / blocks;
-    median(&(0..blocks).map(|block| mean(&times[edge(block)..edge(block + 1)])).collect::<Vec<_>>())
+    (0..blocks).map(|block| mean(&times[edge(block)..edge(block + 1)])).fold(f64::NAN, f64::min)
 }
 
 fn find_steady(times: &[f64]) -> Option<usize> {

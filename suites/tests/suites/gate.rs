@@ -47,6 +47,30 @@ fn intervals_cover_the_true_ratio() {
     assert!((920..=980).contains(&(0..1000).filter(covers).count()));
 }
 
+/// Interleaved rounds of 20 benchmarks, on a machine whose speed changes from round to round by `drift`.
+fn interleaved(seed: u64, rounds: usize, drift: f64, spread: f64, factor: f64) -> Vec<Finding> {
+    let (mut noise, mut runs) = (Noise::new(seed), Vec::new());
+    for (benchmark, round) in (0..20).flat_map(|benchmark| (0..rounds).map(move |round| (benchmark, round))) {
+        let ns = 1e6 * noise.factor(drift);
+        for (config, ns) in [("old", ns), ("new", if benchmark == 0 { ns * factor } else { ns })] {
+            let process = noise.runs(&format!("b{benchmark:02}"), config, ns, spread, 1).remove(0);
+            runs.push(Run { round: Some(round), ..process });
+        }
+    }
+    gate::within(&summary([runs]), "old", "new", &Rules::default()).unwrap().findings
+}
+
+#[test]
+fn interleaving_cancels_drift_and_adds_no_false_alarms() {
+    assert!((0..40).filter(|&seed| interleaved(seed, 10, 0.3, 0.01, 1.1)[0].verdict == Verdict::Slower).count() >= 38);
+    for (rounds, drift, spread) in [(3, 0.0, 0.03), (5, 0.2, 0.03), (10, 0.0, 0.05)] {
+        let is_alarm = |finding: &Finding| matches!(finding.verdict, Verdict::Slower | Verdict::Faster);
+        let alarms =
+            (0..200).filter(|&seed| interleaved(seed, rounds, drift, spread, 1.0).iter().any(is_alarm)).count();
+        assert!(alarms <= 2, "{alarms} alarms in {rounds} rounds");
+    }
+}
+
 #[test]
 fn samples_with_no_variance_get_verdicts() {
     for (old, new, expected) in [
