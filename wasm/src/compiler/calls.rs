@@ -6,10 +6,11 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockArg, ExceptionTableData, ExceptionTableItem, InstBuilder, Value, types};
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
-use tierup_backend::Tier;
+use tierup_backend::{Helper, Tier};
 
 use super::access::{load_slots, store_slots};
-use super::{ALREADY_FAILED, Translator, signature};
+use super::{ALREADY_FAILED, Translator, signature, trap_code};
+use crate::TrapKind;
 use crate::lower::ir::{Call, Region};
 use crate::module::ContextOffset;
 use crate::runtime::native::Helpers;
@@ -153,7 +154,14 @@ impl Translator<'_, '_> {
         self.stack.extend(load_slots(self.builder, address, result.as_slice()));
     }
 
+    pub(super) fn bulk(&mut self, helper: &Helper) {
+        let arguments = [vec![self.fixed_word(self.layout.memory(0))], self.pop_many(3)].concat();
+        let is_outside = helper.call(self.builder, &arguments).expect("it returns a truth");
+        self.builder.ins().trapnz(is_outside, trap_code(TrapKind::MemoryOutOfBounds));
+    }
+
     pub(super) fn throw(&mut self) {
+        self.mark_cold();
         let (exception, frame) = (self.pop(), self.builder.ins().get_frame_pointer(types::I64));
         Helpers::throw.call(self.builder, &[exception, frame]);
         self.builder.ins().trap(ALREADY_FAILED);

@@ -1,10 +1,12 @@
 //! Labels become blocks, whose parameters are the values that branches carry.
 
-use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, Value};
 use smallvec::SmallVec;
 
-use super::{Translator, clif_type};
-use crate::lower::ir::{Label, LoopId};
+use super::{Translator, clif_type, trap_code};
+use crate::TrapKind;
+use crate::lower::ir::{Label, LoopEntry, LoopId};
 
 impl Translator<'_, '_> {
     pub(super) fn open(&mut self, label: Label) {
@@ -34,6 +36,15 @@ impl Translator<'_, '_> {
         self.builder.seal_block(block);
     }
 
+    /// Moves the present block out of the way of the others.
+    pub(super) fn mark_cold(&mut self) {
+        self.builder.ensure_inserted_block();
+        let entry = self.builder.func.layout.entry_block();
+        if let Some(block) = self.builder.current_block().filter(|&block| Some(block) != entry) {
+            self.builder.set_cold_block(block);
+        }
+    }
+
     fn place(&mut self, label: Label) -> Block {
         if self.is_live {
             self.branch(label);
@@ -60,31 +71,44 @@ impl Translator<'_, '_> {
         self.continue_in(then);
     }
 
-    /// What precedes the loop is translated too, into blocks that may be unreachable.
-    pub(super) fn jump_to_entry_loop(&mut self) {
-        let (head, unreachable) = (self.builder.create_block(), self.builder.create_block());
-        self.builder.ins().jump(head, &[]);
-        self.entry_loop = Some(head);
+    /// The function's start is translated too, into blocks that are unreachable.
+    pub(super) fn skip_start(&mut self, dispatch: Block) {
+        self.builder.ins().jump(dispatch, &[]);
+        let unreachable = self.builder.create_block();
         self.continue_in(unreachable);
     }
 
-    pub(super) fn open_loop(&mut self, label: Label, id: Option<LoopId>) {
+    pub(super) fn jump_to_entry_loop(&mut self, dispatch: Block, wanted: Value) {
+        self.continue_in(dispatch);
+        for (LoopId(id), head) in std::mem::take(&mut self.entry_loops) {
+            let (is_wanted, next) =
+                (self.builder.ins().icmp_imm_u(IntCC::Equal, wanted, i64::from(id)), self.builder.create_block());
+            self.builder.ins().brif(is_wanted, head, &[], next, &[]);
+            self.continue_in(next);
+        }
+        self.builder.ins().trap(trap_code(TrapKind::Unreachable));
+    }
+
+    pub(super) fn open_loop(&mut self, label: Label, entry: Option<LoopEntry>) {
         if !self.body.label(label).is_used {
             return;
         }
-        match self.entry_loop.filter(|_| id == self.request.entry) {
-            Some(head) => self.targets[label.0 as usize] = Some((head, 0)),
-            None => self.open(label),
-        }
-        self.place(label);
+        self.open(label);
+        let head = self.place(label);
+        let entry =
+            entry.filter(|entry| self.stack.is_empty() && self.request.entry.is_some_and(|hot| entry.serves(hot)));
+        self.entry_loops.extend(entry.map(|entry| (entry.id, head)));
         if self.counts {
             self.spend(self.body.label(label).work);
         }
     }
 
     pub(super) fn end_loop(&mut self, label: Label) {
-        if self.body.label(label).is_used {
-            self.builder.seal_block(self.target(label).0);
+        // A way in is added to some loops at the very end. Those that lie inside this one were listed after it.
+        let is_complete =
+            |&(head, _): &(Block, usize)| !self.entry_loops.iter().rev().take(2).any(|entry| entry.1 == head);
+        if let Some((head, _)) = self.targets[label.0 as usize].filter(is_complete) {
+            self.builder.seal_block(head);
         }
     }
 

@@ -25,17 +25,20 @@ use crate::TrapKind;
 use crate::lower::ir::{Body, LoopId, Op, Position};
 use crate::lower::{self, Options};
 use crate::module::{ContextOffset, FuncIndex, Layout, ModuleInfo};
-use crate::runtime::native::Origin;
+use crate::runtime::native::{Helpers, Origin};
 use crate::types::Kind;
 
 /// Past this, compiling takes seconds, and the function stays in the interpreter.
 const MAX_BODY_BYTES: usize = 1 << 20;
+/// Building SSA form takes memory in proportion to locals times blocks.
+const MAX_LOCALS_TIMES_LABELS: usize = 1 << 26;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
     pub function: FuncIndex,
     pub tier: Tier,
-    /// Makes code that takes an interpreter frame in place of parameters, and starts at this loop.
+    /// Makes code that takes an interpreter frame in place of parameters, and starts at a loop: the one whose id
+    /// follows the declared locals, which is any that [`LoopEntry::serves`](lower::ir::LoopEntry::serves) this one.
     pub entry: Option<LoopId>,
 }
 
@@ -54,6 +57,9 @@ pub(crate) fn build(
     let inline_bytes = if inlines { settings.wasm_inline_bytes as usize } else { 0 };
     let options = Options { fuse_table_calls: false, poll: settings.wasm_interruptible, inline_bytes };
     let body = lower::function(module, request.function, options);
+    if body.locals.len() * body.labels.len() > MAX_LOCALS_TIMES_LABELS {
+        return Err(CompileError::TooLarge);
+    }
 
     let own = module.function_type(request.function).signature();
     Trampolines::prepare_entry(backend, own)?;
@@ -141,8 +147,8 @@ struct Translator<'a, 'f> {
     stack: Vec<Value>,
     /// For each label that is open and used, its block and the stack's height below its values.
     targets: Vec<Option<(ir::Block, usize)>>,
-    /// The head of the loop that the code is entered at.
-    entry_loop: Option<ir::Block>,
+    /// The heads of the loops that the code can be entered at.
+    entry_loops: Vec<(LoopId, ir::Block)>,
     is_live: bool,
     calls: calls::Imports,
 }
@@ -168,7 +174,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             memory_base: record,
             stack: Vec::new(),
             targets: vec![None; body.labels.len()],
-            entry_loop: None,
+            entry_loops: Vec::new(),
             is_live: true,
             calls: calls::Imports::default(),
         }
@@ -178,10 +184,12 @@ impl<'a, 'f> Translator<'a, 'f> {
         self.check_stack();
         self.memory_base = self.fixed_word(ContextOffset::MEMORY_BASE);
         let declared = &self.body.locals[..self.body.declared_locals];
+        let mut dispatch = None;
         if self.request.entry.is_some() {
-            let values = access::load_slots(self.builder, params[0], declared);
+            let mut values = access::load_slots(self.builder, params[0], &[declared, &[Kind::I32]].concat());
+            dispatch = values.pop().map(|id| (id, self.builder.create_block()));
             self.define_locals(values);
-            self.jump_to_entry_loop();
+            dispatch.into_iter().for_each(|(_, block)| self.skip_start(block));
         } else {
             self.count_call(params);
             let mut zeros = [None; 5];
@@ -193,6 +201,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             self.builder.set_srcloc(ir::SourceLoc::new(position.0));
             self.op(op);
         }
+        dispatch.into_iter().for_each(|(id, block)| self.jump_to_entry_loop(block, id));
     }
 
     fn define_locals(&mut self, values: Vec<Value>) {
@@ -215,6 +224,7 @@ impl<'a, 'f> Translator<'a, 'f> {
                 self.is_live = false;
             }
             Op::Trap(kind) => {
+                self.mark_cold();
                 self.builder.ins().trap(trap_code(kind));
                 self.is_live = false;
             }
@@ -247,6 +257,8 @@ impl<'a, 'f> Translator<'a, 'f> {
             Op::Address { memory, offset, bytes } => self.address(memory, offset, bytes),
             Op::Load(access, place) => self.load(access, place),
             Op::Store(access, place) => self.store(access, place),
+            Op::Copy => self.bulk(&Helpers::memory_copy),
+            Op::Fill => self.bulk(&Helpers::memory_fill),
             Op::Numeric(ref operator) => self.numeric(operator),
             Op::Runtime { operation, arguments, result } => self.runtime(operation, arguments, result),
         }

@@ -1,6 +1,6 @@
 //! Loads and stores. The interpreter checks bounds itself, since nothing may unwind through its frames.
 
-use super::cpu::{Class, Cpu, Handler, IMMEDIATE, Instruction, Operand, conjure, forms, handler};
+use super::cpu::{Class, Cpu, Exit, Handler, IMMEDIATE, Instruction, Operand, conjure, forms, handler};
 use super::operands::Encoded;
 use super::translate::Translator;
 use crate::TrapKind;
@@ -13,26 +13,51 @@ const IN_MEMORY: u8 = 0;
 const AT_POINTER: u8 = 1;
 const IN_CONTEXT: u8 = 2;
 
+#[inline(always)]
+fn in_memory<T>(cpu: &Cpu, index: u32, offset: u64) -> Option<*mut T> {
+    let end = u64::from(index) + offset + size_of::<T>() as u64;
+    (end <= cpu.memory_length).then(|| cpu.memory.wrapping_add(end as usize).cast::<T>().wrapping_sub(1))
+}
+
 /// The address that an instruction's `b` and an offset give, if a `T` there is in bounds.
 #[inline(always)]
 fn locate<T, const PLACE: u8, const FORM: u8>(cpu: &Cpu, offset: u64) -> Option<*mut T> {
     let operand = cpu.instruction().b.into();
     match PLACE {
-        IN_MEMORY => {
-            let end = u64::from(cpu.operand::<u32, FORM>(operand)) + offset + size_of::<T>() as u64;
-            (end <= cpu.memory_length).then(|| cpu.memory.wrapping_add(end as usize).cast::<T>().wrapping_sub(1))
-        }
+        IN_MEMORY => in_memory(cpu, cpu.operand::<u32, FORM>(operand), offset),
         AT_POINTER => Some((cpu.operand::<u64, FORM>(operand) + offset) as *mut T),
         _ => Some((cpu.vm.to_bits() + offset) as *mut T),
     }
 }
 
-fn load<T: Copy, R: Operand, F: Fn(T) -> R + Copy, const PLACE: u8, const FORM: u8>() -> Handler {
-    handler(|cpu| match locate::<T, PLACE, FORM>(&cpu, cpu.instruction().c) {
+#[inline(always)]
+fn finish_load<T: Copy, R: Operand, F: Fn(T) -> R + Copy>(cpu: Cpu, address: Option<*mut T>) -> Exit {
+    match address {
         // SAFETY: the address was checked, here or by the lowering.
         Some(address) => cpu.finish(conjure::<F>()(unsafe { address.read_unaligned() })),
         None => cpu.trap(TrapKind::MemoryOutOfBounds),
+    }
+}
+
+fn load<T: Copy, R: Operand, F: Fn(T) -> R + Copy, const PLACE: u8, const FORM: u8>() -> Handler {
+    handler(|cpu| finish_load::<T, R, F>(cpu, locate::<T, PLACE, FORM>(&cpu, cpu.instruction().c)))
+}
+
+/// The index is a sum, and the offset is in the upper half of `c`.
+fn load_from_sum<T: Copy, R: Operand, F: Fn(T) -> R + Copy, const LEFT: u8, const RIGHT: u8>() -> Handler {
+    handler(|cpu| {
+        let &Instruction { b, c, .. } = cpu.instruction();
+        let index = cpu.operand::<u32, LEFT>(b.into()).wrapping_add(cpu.operand::<u32, RIGHT>(c));
+        finish_load::<T, R, F>(cpu, in_memory(&cpu, index, c >> 32))
     })
+}
+
+/// Where a load finds its address.
+#[derive(Clone, Copy)]
+enum Address {
+    Place(Place),
+    /// In the first memory, at the sum of two operands and this.
+    Sum(u32),
 }
 
 fn store<T: Operand, const PLACE: u8, const FORM: u8, const VALUE: u8>() -> Handler {
@@ -76,7 +101,15 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn load(&mut self, Access { kind, bytes, signed }: Access, place: Place) {
+    pub(super) fn load(&mut self, access: Access, place: Place) {
+        self.load_from(access, Address::Place(place));
+    }
+
+    pub(super) fn load_from_sum(&mut self, access: Access, offset: u32) {
+        self.load_from(access, Address::Sum(offset));
+    }
+
+    fn load_from(&mut self, Access { kind, bytes, signed }: Access, place: Address) {
         match (kind, bytes, signed) {
             (Kind::F32, ..) => self.load_as(place, |value: f32| value),
             (Kind::F64, ..) => self.load_as(place, |value: f64| value),
@@ -93,7 +126,16 @@ impl Translator<'_> {
         }
     }
 
-    fn load_as<T: Copy, R: Operand, F: Fn(T) -> R + Copy>(&mut self, place: Place, _: F) {
+    fn load_as<T: Copy, R: Operand, F: Fn(T) -> R + Copy>(&mut self, address: Address, _: F) {
+        let place = match address {
+            Address::Place(place) => place,
+            Address::Sum(offset) => {
+                let [left, right] = self.pop_pair(Class::Integer, true);
+                let (handlers, result) = (forms!(pairs load_from_sum::<T, R, F>), self.result(R::CLASS));
+                let rest = right.field | u64::from(offset) << 32;
+                return self.emit(handlers[left.form][right.form], result, left.field as u32, rest);
+            }
+        };
         let in_context = load::<T, R, F, IN_CONTEXT, 0>();
         let handlers = [forms!(load::<T, R, F, IN_MEMORY>), forms!(load::<T, R, F, AT_POINTER>), [in_context; 3]];
         let (kind, operand, offset) = self.pop_place(place);
@@ -124,6 +166,21 @@ impl Translator<'_> {
         };
         let value = self.encode(value, T::CLASS);
         self.emit(handlers[value.form], offset, operand.field as u32, value.field);
+    }
+
+    /// A copy or a fill, with the slots of its operands in the three fields.
+    pub(super) fn bulk<const IS_COPY: bool>(&mut self) {
+        let (count, source, to) = (self.pop_slot(), self.pop_slot(), self.pop_slot());
+        let run = handler(|cpu| {
+            let &Instruction { a, b, c, .. } = cpu.instruction();
+            let (memory, to, source, count) = (cpu.vm.memory(0), cpu.get(a), cpu.get(b), cpu.get(c as u32));
+            match if IS_COPY { memory.copy(to, &memory, source, count) } else { memory.fill(to, source as u8, count) } {
+                Ok(()) => cpu.reload().next(),
+                Err(kind) => cpu.trap(kind),
+            }
+        });
+        self.emit(run, to, source, count.into());
+        self.accumulators = [None; 3];
     }
 
     pub(super) fn address(&mut self, memory: ContextOffset, offset: u64, bytes: u8) {

@@ -271,33 +271,19 @@ impl Translator<'_> {
     }
 
     fn emit_binary(&mut self, handlers: &BinaryHandlers, operands: Class, result: Class, commutes: bool) {
-        let (mut right, mut left) = (self.pop(), self.pop());
-        if commutes && matches!(left.source, Source::Constant(_)) {
-            (left, right) = (right, left);
-        }
-        let left = self.in_slot(left);
-        let (left, right) = (self.encode(left, operands), self.encode(right, operands));
+        let [left, right] = self.pop_pair(operands, commutes);
         let result = self.result(result);
         self.emit(handlers[left.form][right.form], result, left.field as u32, right.field);
     }
 
-    fn compare<T: Operand, F: Fn(T, T) -> bool + Copy>(&mut self, comparison: F) {
-        match self.fuses() {
-            Some(user) => {
-                let condition = self.condition(comparison);
-                self.conditional(user, condition);
-            }
-            None => self.binary(comparison),
+    pub(super) fn compare<T: Operand, F: Fn(T, T) -> bool + Copy>(&mut self, comparison: F) {
+        let Some((user, is_negated)) = self.next_test() else { return self.binary(comparison) };
+        let mut condition = self.condition(comparison);
+        if is_negated {
+            self.skip();
+            condition.negate();
         }
-    }
-
-    /// Emits one instruction for this operator and those after it, if there is one.
-    fn fused(&mut self, operator: &Operator) -> bool {
-        if let (I32And, Some(crate::lower::ir::Op::BrIf(_) | crate::lower::ir::Op::If { .. })) = (operator, self.peek())
-        {
-            self.compare(|a: u32, b| a & b != 0);
-            return true;
-        }
-        false
+        self.skip();
+        self.conditional(user, condition);
     }
 }

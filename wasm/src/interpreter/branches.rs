@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::cpu::{Class, Handler, Instruction, Operand, conjure, forms, handler};
 use super::operands::{Encoded, Entry, Source};
 use super::translate::Translator;
-use crate::lower::ir::{Label, LoopId, Op};
+use crate::lower::ir::{Label, LoopEntry, Op};
 
 #[derive(Default)]
 pub(super) struct Target {
@@ -33,6 +33,12 @@ pub(super) struct Condition {
     class: Class,
     left: Entry,
     right: Entry,
+}
+
+impl Condition {
+    pub fn negate(&mut self) {
+        self.branches.reverse();
+    }
 }
 
 fn branch<T: Operand, F: Fn(T, T) -> bool + Copy, const WHEN: bool, const LEFT: u8, const RIGHT: u8>() -> Handler {
@@ -80,11 +86,11 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn open_loop(&mut self, label: Label, id: Option<LoopId>) {
+    pub(super) fn open_loop(&mut self, label: Label, entry: Option<LoopEntry>) {
         if self.body.label(label).is_used {
             self.open(label);
             self.place(label);
-            self.count_loop(self.body.label(label).work, id.filter(|_| self.stack.is_empty()));
+            self.count_loop(self.body.label(label).work, entry.filter(|_| self.stack.is_empty()));
         }
     }
 

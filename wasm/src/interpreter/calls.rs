@@ -7,7 +7,7 @@ use super::Bytecode;
 use super::cpu::{Class, Cpu, Exit, Handler, Instruction, forms, handler};
 use super::operands::Source;
 use super::translate::Translator;
-use crate::lower::ir::{Call, LoopId};
+use crate::lower::ir::{Body, Call, LoopEntry, LoopId};
 use crate::module::ContextOffset;
 use crate::runtime::{Caller, Function, Operation, Outcome, Owned, Route, TableData, Vm};
 use crate::types::Kind;
@@ -24,7 +24,7 @@ pub(super) struct Prologue {
 }
 
 impl Prologue {
-    /// Validation allows 1,000 parameters and 50,000 locals.
+    /// Zeroing starts within 1,000 parameters and 128 locals, so 16 bits hold that slot.
     pub fn encode(self) -> Instruction {
         let c = u64::from(self.end_zeroed) | u64::from(self.first_zeroed) << 32 | u64::from(self.work) << 48;
         Instruction { handler: STOP, a: self.return_slot, b: self.frame_slots, c }
@@ -61,6 +61,7 @@ pub(crate) unsafe fn run(
 ) -> Outcome {
     if let Some(function) = function {
         function.budget.set(function.budget.get() - i64::from(Prologue::at(start).work));
+        function.was_called.set(true);
     }
     let cpu = Cpu { integer: start as u64, ..Cpu::at(vm, &OUTERMOST[1], slots) };
     match cpu.run(handler(|cpu| cpu.enter(cpu.integer as *const Instruction))) {
@@ -78,12 +79,13 @@ impl Cpu {
         if !start.is_null() && (is_own || callee.context == Some(self.vm)) {
             let budget = callee.budget.get() - i64::from(Prologue::at(start).work);
             callee.budget.set(budget);
+            callee.was_called.set(true);
             if budget >= 0 {
                 return self.enter(start);
             }
         }
         self.integer = callee.to_bits();
-        self.pass_to(std::hint::black_box(CALL_SLOWLY))
+        self.pass_to(CALL_SLOWLY)
     }
 
     #[inline(always)]
@@ -184,13 +186,13 @@ fn find_handler(vm: Vm, mut ip: *const Instruction, mut frame: *mut u64) -> (*co
     let (functions, mut error) = (vm.module.bytecode.borrow(), vm.store.pending.borrow_mut());
     while !is_outermost(ip.wrapping_add(1)) {
         let (&start, code) = functions.range(..=ip as usize).next_back().expect("running code is listed");
-        let Bytecode { instructions, positions, handlers } = &**code;
+        let Bytecode { instructions, positions, handlers, .. } = &**code;
         let index = (ip as usize - start) / size_of::<Instruction>();
         match &mut *error {
             Some(Error::Trap(trap)) => trap.push_frame(|| vm.info().frame_at(positions[index].0)),
             Some(Error::Exception(_)) => {
                 if let Ok(found) = handlers.binary_search_by_key(&(index as u32), |&(call, _)| call) {
-                    return (&instructions[handlers[found].1 as usize], frame);
+                    return (instructions[handlers[found].1 as usize].as_ptr(), frame);
                 }
             }
             _ => {}
@@ -280,30 +282,38 @@ fn set_exception(vm: Vm, exception: u64) {
 
 const NO_LOOP_ID: u32 = 0;
 
-/// If compiled code can take over at this loop, runs it to the function's end and says whether it returned.
-#[inline(never)]
-fn finish_in_compiled_code(vm: Vm, running: Owned<Function>, id: u32, frame: *mut u64, slots: u32) -> Option<bool> {
-    let code = vm.store.loop_is_hot(vm, running, (id != NO_LOOP_ID).then_some(LoopId(id)))?;
-    vm.store.stack_top.set(frame.wrapping_add(slots as usize));
-    // SAFETY: the code enters this loop, and reads the locals from the frame.
-    Some(matches!(unsafe { vm.store.enter(code, running, frame) }, Outcome::Returned))
-}
-
+/// `a` is the offset of the function's record. The low byte of `b` is the work of a turn, and the rest the number of
+/// slots that declared locals take. The halves of `c` hold the return slot and the loop's id.
 const COUNT_LOOP: Handler = handler(|cpu| {
     let running = function(cpu.vm.to_bits() + u64::from(cpu.instruction().a));
-    let budget = running.budget.get() - i64::from(cpu.instruction().b);
+    let budget = running.budget.get() - i64::from(cpu.instruction().b as u8);
     running.budget.set(budget);
-    if budget >= 0 { cpu.next() } else { cpu.pass_to(std::hint::black_box(HOT_LOOP)) }
+    if budget >= 0 { cpu.next() } else { cpu.pass_to(LOOK_AT_LOOP) }
 });
 
-static HOT_LOOP: Handler = handler(|cpu| {
-    let &Instruction { a, c, .. } = cpu.instruction();
-    let (running, return_slot) = (function(cpu.vm.to_bits() + u64::from(a)), c as u32);
-    let leaving = cpu.leaving(return_slot);
-    match finish_in_compiled_code(cpu.vm, running, (c >> 32) as u32, cpu.frame, return_slot) {
-        Some(has_returned) => leaving.resume(has_returned),
-        None => cpu.reload().next(),
-    }
+static LOOK_AT_LOOP: Handler = handler(|cpu| {
+    let (&Instruction { a, c, .. }, vm) = (cpu.instruction(), cpu.vm);
+    let id = Some((c >> 32) as u32).filter(|&id| id != NO_LOOP_ID).map(LoopId);
+    vm.store.look_at_loop(vm, function(vm.to_bits() + u64::from(a)), id);
+    cpu.reload().next()
+});
+
+/// Runs the rest of the call in compiled code, and says whether it returned.
+#[inline(never)]
+fn finish_in_compiled_code(vm: Vm, ip: *const Instruction, frame: *mut u64) -> bool {
+    let cpu = Cpu::at(vm, ip, frame);
+    let &Instruction { a, b, c, .. } = cpu.instruction();
+    let (running, declared_slots, id) = (function(vm.to_bits() + u64::from(a)), b >> 8, (c >> 32) as u32);
+    cpu.put(declared_slots, id);
+    vm.store.stack_top.set(cpu.slot(declared_slots + 1));
+    // SAFETY: the code has a way into this loop, and reads the locals and the id from the frame.
+    matches!(unsafe { vm.store.enter(vm.store.loop_entry(vm, running, LoopId(id)), running, frame) }, Outcome::Returned)
+}
+
+/// Takes the place of [`COUNT_LOOP`] once compiled code can take over.
+pub(super) static LEAVE_LOOP: Handler = handler(|cpu| {
+    let leaving = cpu.leaving(cpu.instruction().c as u32);
+    leaving.resume(finish_in_compiled_code(cpu.vm, cpu.ip, cpu.frame))
 });
 
 impl Translator<'_> {
@@ -379,10 +389,14 @@ impl Translator<'_> {
         self.is_live = false;
     }
 
-    pub(super) fn count_loop(&mut self, work: u32, id: Option<LoopId>) {
+    pub(super) fn count_loop(&mut self, work: u32, entry: Option<LoopEntry>) {
+        const { assert!(Body::MAX_WORK <= u8::MAX as usize) };
         if let Some(function) = self.counted {
-            let entry = u64::from(self.return_slot) | u64::from(id.map_or(NO_LOOP_ID, |id| id.0)) << 32;
-            self.emit(COUNT_LOOP, self.layout.function(function).0, work, entry);
+            let declared_slots = self.local_slots.get(self.body.declared_locals).map_or(self.return_slot, |&slot| slot);
+            let id = entry.map_or(NO_LOOP_ID, |entry| entry.id.0);
+            self.loops.extend(entry.map(|entry| (self.code.len() as u32, entry)));
+            let place = u64::from(self.return_slot) | u64::from(id) << 32;
+            self.emit(COUNT_LOOP, self.layout.function(function).0, work | declared_slots << 8, place);
         }
     }
 }

@@ -51,9 +51,22 @@ thread_local! {
 ///
 /// It must lend no local to a function that is not inlined: its jump to the next handler would become a call.
 pub(super) const fn handler<F: Fn(Cpu) -> Exit + Copy>(_: F) -> Handler {
-    |ip, frame, integer, vm, memory, memory_length, single, double| {
+    // Kept out of line so that a rare handler does not burden a common one that passes control to it.
+    #[inline(never)]
+    #[expect(clippy::too_many_arguments, reason = "each is a machine register")]
+    fn step<F: Fn(Cpu) -> Exit + Copy>(
+        ip: *const Instruction,
+        frame: *mut u64,
+        integer: u64,
+        vm: Vm,
+        memory: *mut u8,
+        memory_length: u64,
+        single: f32,
+        double: f64,
+    ) -> Exit {
         conjure::<F>()(Cpu { ip, frame, integer, vm, memory, memory_length, single, double })
     }
+    step::<F>
 }
 
 /// Makes a function, or a closure that captures nothing, from its type.

@@ -14,6 +14,7 @@ mod arithmetic;
 mod branches;
 mod calls;
 mod cpu;
+mod fused;
 mod operands;
 mod translate;
 mod vector;
@@ -22,20 +23,31 @@ pub(crate) use calls::run;
 pub(crate) use cpu::Instruction;
 pub(crate) use translate::translate;
 
-use crate::lower::ir::Position;
+use std::cell::Cell;
+
+use crate::lower::ir::{LoopEntry, LoopId, Position};
 
 /// A translated function.
 pub(crate) struct Bytecode {
     /// The first is no instruction, but the [`calls::Prologue`].
-    instructions: Box<[Instruction]>,
+    instructions: Box<[Cell<Instruction>]>,
     /// One for each instruction.
     positions: Box<[Position]>,
     /// For each call that catches, its index and its handler's, in order.
     handlers: Box<[(u32, u32)]>,
+    /// The index of each instruction that counts a loop which compiled code could take over.
+    loops: Box<[(u32, LoopEntry)]>,
 }
 
 impl Bytecode {
     pub fn start(&self) -> *const Instruction {
-        self.instructions.as_ptr()
+        self.instructions.as_ptr().cast()
+    }
+
+    /// Makes the loops that the code for `hot` can enter go there at their next turn.
+    pub fn leave_at_loops(&self, hot: LoopId) {
+        for (index, _) in self.loops.iter().filter(|(_, entry)| entry.serves(hot)) {
+            self.instructions[*index as usize].update(|count| Instruction { handler: calls::LEAVE_LOOP, ..count });
+        }
     }
 }

@@ -134,6 +134,15 @@ impl Translator<'_> {
         self.encode(entry, class)
     }
 
+    /// Pops two operands, of which only the second may be an immediate.
+    pub(super) fn pop_pair(&mut self, class: Class, commutes: bool) -> [Encoded; 2] {
+        let (mut right, mut left) = (self.pop(), self.pop());
+        if commutes && matches!(left.source, Source::Constant(_)) {
+            (left, right) = (right, left);
+        }
+        [self.in_slot(left), right].map(|entry| self.encode(entry, class))
+    }
+
     pub(super) fn copy(&mut self, entry: Entry, to: u32) {
         if entry.source == Source::Slot(to) {
             return;

@@ -6,7 +6,7 @@ use super::calls::Prologue;
 use super::cpu::{Class, Handler, Instruction, handler};
 use super::operands::{Entry, Source};
 use crate::TrapKind;
-use crate::lower::ir::{Body, Label, Local, Op, Position};
+use crate::lower::ir::{Body, Label, Local, LoopEntry, Op, Position};
 use crate::module::{FuncIndex, Layout};
 use crate::types::Kind;
 
@@ -22,6 +22,7 @@ pub(super) struct Translator<'a> {
     positions: Vec<Position>,
     /// Calls that catch, by index, with their handlers' labels.
     pub handlers: Vec<(u32, Label)>,
+    pub loops: Vec<(u32, LoopEntry)>,
     pub targets: Vec<Target>,
     pub is_live: bool,
     pub local_slots: Vec<u32>,
@@ -54,6 +55,7 @@ pub(crate) fn translate(body: &Body, layout: &Layout, counted: Option<FuncIndex>
         code: Vec::with_capacity(body.ops.len() / 2),
         positions: Vec::with_capacity(body.ops.len() / 2),
         handlers: Vec::new(),
+        loops: Vec::new(),
         targets: body.labels.iter().map(|_| Target::default()).collect(),
         is_live: true,
         local_slots,
@@ -67,8 +69,7 @@ pub(crate) fn translate(body: &Body, layout: &Layout, counted: Option<FuncIndex>
     };
     translator.emit_trap(TrapKind::Unreachable);
     while let Some(op) = translator.peek() {
-        translator.position = body.positions[translator.next];
-        translator.next += 1;
+        translator.skip();
         if translator.is_deep && translator.is_live {
             translator.settle();
         }
@@ -97,7 +98,7 @@ impl<'a> Translator<'a> {
         self.emit(handler(|cpu| cpu.trap(TrapKind::ALL[cpu.instruction().b as usize])), 0, kind as u32, 0);
     }
 
-    fn op(&mut self, op: &'a Op<'a>) {
+    pub fn op(&mut self, op: &'a Op<'a>) {
         match *op {
             Op::Block(label) => self.open(label),
             Op::Loop(label, id) => self.open_loop(label, id),
@@ -142,6 +143,8 @@ impl<'a> Translator<'a> {
             Op::Address { memory, offset, bytes } => self.address(memory, offset, bytes),
             Op::Load(access, place) => self.load(access, place),
             Op::Store(access, place) => self.store(access, place),
+            Op::Copy => self.bulk::<true>(),
+            Op::Fill => self.bulk::<false>(),
             Op::Numeric(ref operator) => self.numeric(operator),
             Op::Runtime { operation, arguments, result } => self.runtime(operation, arguments, result),
         }
@@ -152,12 +155,17 @@ impl<'a> Translator<'a> {
         self.push(Source::Slot(slot), is_vector);
     }
 
-    /// If the next operation takes a condition, gives it this one.
-    pub fn fuses(&mut self) -> Option<&'a Op<'a>> {
-        let next = self.peek().filter(|next| matches!(next, Op::BrIf(_) | Op::If { .. } | Op::TrapIf(_)))?;
+    /// Moves past the next operation, which the instruction being made stands for.
+    pub fn skip(&mut self) {
         self.position = self.body.positions[self.next];
         self.next += 1;
-        Some(next)
+    }
+
+    /// If the value just computed is only tested, the operation that tests it, and whether it is negated first.
+    pub fn next_test(&self) -> Option<(&'a Op<'a>, bool)> {
+        let is_negated = matches!(self.peek(), Some(Op::Numeric(wasmparser::Operator::I32Eqz)));
+        let user = self.body.ops.get(self.next + usize::from(is_negated))?;
+        matches!(user, Op::BrIf(_) | Op::If { .. } | Op::TrapIf(_)).then_some((user, is_negated))
     }
 
     fn is_non_zero(&mut self) -> Condition {
@@ -167,15 +175,17 @@ impl<'a> Translator<'a> {
 
     fn finish(mut self) -> Bytecode {
         let slots = |locals: usize| Kind::total_slots(&self.body.locals[..locals]);
+        let zeroed = self.body.locals_to_zero();
         let prologue = Prologue {
             return_slot: self.return_slot,
             frame_slots: self.frame_slots,
-            first_zeroed: slots(self.body.params),
-            end_zeroed: slots(self.body.declared_locals),
+            first_zeroed: slots(zeroed.start),
+            end_zeroed: slots(zeroed.end),
             work: if self.counted.is_some() { self.body.work() as u16 } else { 0 },
         };
         self.code[0] = prologue.encode();
         let handlers = self.handlers.iter().map(|&(call, label)| (call, self.target(label).index())).collect();
-        Bytecode { instructions: self.code.into(), positions: self.positions.into(), handlers }
+        let instructions = self.code.into_iter().map(std::cell::Cell::new).collect();
+        Bytecode { instructions, positions: self.positions.into(), handlers, loops: self.loops.into() }
     }
 }

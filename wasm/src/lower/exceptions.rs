@@ -77,7 +77,9 @@ impl Lowering<'_> {
         let values: Vec<Local> = payload.iter().rev().map(spill).collect();
         self.context_word(self.module.layout.tag(tag));
         values.into_iter().rev().for_each(|value| self.get(value));
-        self.new_struct(DefinedType::exception(payload));
+        let ty = DefinedType::exception(payload);
+        self.allocate_struct(ty);
+        self.fill_struct(ty);
     }
 
     fn throw(&mut self, handler: Option<Handler>) {

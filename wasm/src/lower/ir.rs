@@ -23,6 +23,21 @@ pub(crate) struct Local(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LoopId(pub u32);
 
+/// A loop where compiled code can take over from the interpreter, provided that no operand is on the stack.
+#[derive(Clone, Copy)]
+pub(crate) struct LoopEntry {
+    pub id: LoopId,
+    pub is_outermost: bool,
+}
+
+impl LoopEntry {
+    /// Whether code that was compiled because `hot` is hot has a way in here. By the time it is ready the program may
+    /// be in a later loop, and an outermost one can be entered without spoiling any other.
+    pub fn serves(self, hot: LoopId) -> bool {
+        self.id == hot || self.is_outermost
+    }
+}
+
 /// Where an operation came from: an offset in the module, or an entry of [`Body::inlined`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Position(pub u32);
@@ -121,8 +136,8 @@ pub(crate) enum Op<'a> {
         otherwise: Label,
         end: Label,
     },
-    /// Opens a label and places it here. Compiled code can be entered here if there is an id and no operand.
-    Loop(Label, Option<LoopId>),
+    /// Opens a label and places it here.
+    Loop(Label, Option<LoopEntry>),
     /// No more branches to this loop follow.
     EndLoop(Label),
     Bind(Label),
@@ -154,6 +169,9 @@ pub(crate) enum Op<'a> {
     },
     Load(Access, Place),
     Store(Access, Place),
+    /// `memory.copy` and `memory.fill` in the first memory, when it has 32-bit indices.
+    Copy,
+    Fill,
     /// An operator that works only on its operands.
     Numeric(Operator<'a>),
     Runtime {

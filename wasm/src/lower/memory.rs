@@ -75,6 +75,7 @@ impl<'a> Lowering<'a> {
                 self.runtime(operations::memory_grow, 1, &[mem.into()], Some(I64));
                 self.narrow(self.index_kind(mem));
             }
+            MemoryFill { mem } if self.is_direct(mem) => self.emit(Op::Fill),
             MemoryFill { mem } => self.runtime(operations::memory_fill, 3, &[mem.into()], None),
             MemoryCopy { dst_mem, src_mem } => self.copy(dst_mem, src_mem),
             MemoryInit { data_index, mem } => {
@@ -126,11 +127,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn copy(&mut self, to_memory: u32, from_memory: u32) {
+        if !self.is_direct(to_memory | from_memory) {
+            return self.runtime(operations::memory_copy, 3, &[to_memory.into(), from_memory.into()], None);
+        }
         let length = match self.body.ops.last() {
-            Some(&Op::Const(_, length @ 1..=MAX_INLINE_COPY)) if self.is_direct(to_memory | from_memory) => {
-                length as u32
-            }
-            _ => return self.runtime(operations::memory_copy, 3, &[to_memory.into(), from_memory.into()], None),
+            Some(&Op::Const(_, length @ 1..=MAX_INLINE_COPY)) => length as u32,
+            _ => return self.emit(Op::Copy),
         };
         self.unemit();
         let (from, to) = (self.spill(I32), self.spill(I32));

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assigned;
 mod calls;
 mod control;
 mod exceptions;
@@ -156,6 +157,10 @@ impl<'a> Lowering<'a> {
             Drop => self.emit(Op::Drop),
             Select | TypedSelect { .. } => self.emit(Op::Select),
             Nop => {}
+            // The commonest of those that nothing below would claim.
+            I32Add | I32Sub | I32And | I32Or | I32Shl | I32ShrU | I32Eqz | I32Eq | I32Ne | I32LtU | I32GtU => {
+                self.numeric(operator);
+            }
             _ => {
                 let is_expanded = self.control(&operator)
                     || self.memory(&operator)
@@ -209,7 +214,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, op: Op<'a>) {
         if self.is_live {
             self.body.ops.push(op);

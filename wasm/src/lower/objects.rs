@@ -2,12 +2,12 @@
 
 use std::mem::offset_of;
 
-use tierup_heap::{Header, STATE_OLD};
+use tierup_heap::{Bump, Header, STATE_OLD, rounded_size};
 use wasmparser::Operator::{self, *};
 
 use super::Lowering;
 use super::ir::{Access, Local, Op, Place, Region};
-use crate::runtime::objects::{FIELDS_OFFSET, TYPE_OFFSET};
+use crate::runtime::objects::{FIELDS_OFFSET, TYPE_OFFSET, header};
 use crate::runtime::{Operation, operations};
 use crate::types::{Category, DISPLAY_DEPTH, DefinedType, Field, Kind};
 use crate::{HeapType, RefType, TrapKind};
@@ -80,8 +80,11 @@ impl Lowering<'_> {
         let ty = |index: u32| module.types[index as usize];
         let (array, nothing) = (Some(Kind::I64), None);
         match *operator {
-            StructNew { struct_type_index } => self.new_struct(ty(struct_type_index)),
-            StructNewDefault { struct_type_index } => self.allocate_struct(ty(struct_type_index)),
+            StructNew { struct_type_index } => {
+                self.allocate_inline(struct_type_index);
+                self.fill_struct(ty(struct_type_index));
+            }
+            StructNewDefault { struct_type_index } => self.allocate_inline(struct_type_index),
             StructGet { struct_type_index: index, field_index }
             | StructGetS { struct_type_index: index, field_index }
             | StructGetU { struct_type_index: index, field_index } => {
@@ -143,13 +146,43 @@ impl Lowering<'_> {
         true
     }
 
-    fn allocate_struct(&mut self, ty: &'static DefinedType) {
+    pub(super) fn allocate_struct(&mut self, ty: &'static DefinedType) {
         self.runtime(operations::struct_new, 0, &[address(ty)], Some(Kind::I64));
     }
 
-    /// Replaces the values of the fields with a new object. It is young, so its stores need no barrier.
-    pub(super) fn new_struct(&mut self, ty: &'static DefinedType) {
+    /// Takes the next cell of the heap's run of zeroed ones, unless the run is used up.
+    fn allocate_inline(&mut self, type_index: u32) {
+        let ty = self.module.types[type_index as usize];
+        if !ty.is_small_struct() {
+            return self.allocate_struct(ty);
+        }
+        let (done, used_up) = (self.block(0, &[Kind::I64]), self.block(0, &[]));
+        self.context_word(self.module.layout.allocator(type_index));
+        let allocator = self.keep(Kind::I64);
+        self.load_word(offset_of!(Bump, cursor), Region::Object);
+        let object = self.keep(Kind::I64);
+        self.get(allocator);
+        self.load_word(offset_of!(Bump, limit), Region::Object);
+        self.numeric(I64Eq);
+        self.branch_if(used_up);
+        self.get(allocator);
+        self.get(object);
+        self.with_i64(I64Add, rounded_size(ty.size as usize) as u64);
+        self.emit(Op::Store(Access::WORD, Place::Pointer(offset_of!(Bump, cursor) as u32, Region::Object)));
+        for (offset, word) in [(0, header(ty).bits()), (TYPE_OFFSET, address(ty))] {
+            self.get(object);
+            self.i64(word);
+            self.emit(Op::Store(Access::WORD, Place::Pointer(offset, Region::Object)));
+        }
+        self.get(object);
+        self.branch(done);
+        self.bind(used_up);
         self.allocate_struct(ty);
+        self.bind(done);
+    }
+
+    /// Stores the values under a new object in its fields. It is young, so the stores need no barrier.
+    pub(super) fn fill_struct(&mut self, ty: &'static DefinedType) {
         let object = self.spill(Kind::I64);
         let taken = self.scratch_taken;
         for &field in ty.fields.iter().rev() {

@@ -1,6 +1,6 @@
 //! Where each thing lies in an instance's context: the one block through which code reaches its instance.
 //!
-//! After the fixed [`Context`] come pointers to memories, tables, tags and imported functions, then the globals (a
+//! After the fixed [`Context`] come pointers to memories, tables, tags, allocators and imported functions, then the globals (a
 //! pointer for an imported one), then the records of the module's own functions.
 
 use std::mem::{offset_of, size_of};
@@ -28,6 +28,7 @@ pub(crate) struct Layout {
     memories: u32,
     tables: u32,
     tags: u32,
+    allocators: u32,
     function_imports: u32,
     globals: u32,
     functions: u32,
@@ -42,11 +43,12 @@ impl Layout {
         let memories = size_of::<Context>() as u32;
         let tables = memories + module.memories.len() as u32 * POINTER_BYTES;
         let tags = tables + module.tables.len() as u32 * POINTER_BYTES;
-        let function_imports = tags + module.tags.len() as u32 * POINTER_BYTES;
+        let allocators = tags + module.tags.len() as u32 * POINTER_BYTES;
+        let function_imports = allocators + module.types.len() as u32 * POINTER_BYTES;
         let globals = (function_imports + imported_functions * POINTER_BYTES).next_multiple_of(GLOBAL_BYTES);
         let functions = globals + module.globals.len() as u32 * GLOBAL_BYTES;
         let size = functions + module.bodies.len() as u32 * FUNCTION_BYTES;
-        Self { memories, tables, tags, function_imports, globals, functions, imported_functions, size }
+        Self { memories, tables, tags, allocators, function_imports, globals, functions, imported_functions, size }
     }
 
     pub fn memory(&self, index: u32) -> ContextOffset {
@@ -59,6 +61,11 @@ impl Layout {
 
     pub fn tag(&self, index: u32) -> ContextOffset {
         ContextOffset(self.tags + index * POINTER_BYTES)
+    }
+
+    /// The heap's allocator for the size of a type, if that type [`is_small_struct`](crate::types::DefinedType).
+    pub fn allocator(&self, type_index: u32) -> ContextOffset {
+        ContextOffset(self.allocators + type_index * POINTER_BYTES)
     }
 
     pub fn global(&self, index: u32) -> ContextOffset {

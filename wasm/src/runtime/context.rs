@@ -51,14 +51,16 @@ pub(crate) struct Function {
     pub index: FuncIndex,
     /// `None` before the first call.
     pub tier: Cell<Option<Tier>>,
+    /// Whether an interpreted call has begun since tiering last looked.
+    pub was_called: Cell<bool>,
 }
 
 const _: () = assert!(offset_of!(Function, ty) == TYPE_OFFSET as usize, "casts treat functions and objects alike");
 
 impl Function {
     pub fn new(FuncType(ty): FuncType, context: Option<Vm>, index: FuncIndex) -> Self {
-        let (entry, start, tier) = Default::default();
-        Self { entry, ty, start, context, budget: Cell::new(-1), type_id: ty.id, index, tier }
+        let (entry, start, tier, was_called) = Default::default();
+        Self { entry, ty, start, context, budget: Cell::new(-1), type_id: ty.id, index, tier, was_called }
     }
 
     pub fn signature(&self) -> &'static Signature {

@@ -51,7 +51,7 @@ impl Store {
         }
     }
 
-    /// Fills in imports, functions, memories and tags.
+    /// Fills in imports, functions, memories, allocators and tags.
     fn link(&self, vm: Vm) -> Result<()> {
         let (info, layout) = (vm.info(), &vm.info().layout);
         let (mut functions, mut tables, mut memories, mut globals, mut tags) = (0.., 0.., 0.., 0.., 0..);
@@ -73,6 +73,9 @@ impl Store {
             }
             for index in memories.start..info.memories.len() as u32 {
                 vm.initialize(layout.memory(index), self.own(MemoryData::new(info.memories[index as usize])?));
+            }
+            for (index, ty) in (0..).zip(&info.types).filter(|(_, ty)| ty.is_small_struct()) {
+                vm.initialize(layout.allocator(index), self.heap()?.bump(ty.size as usize));
             }
             for index in tags.start..info.tags.len() as u32 {
                 vm.initialize(layout.tag(index), self.own(info.tags[index as usize]));

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::ptr::{self, NonNull};
 
-use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
+use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
 use super::bounded;
 use crate::{Error, Limits, MemoryType, Result, TrapKind};
@@ -13,6 +13,9 @@ pub(crate) const PAGE_BITS: u32 = 16;
 const MAX_PAGES_32: u64 = 1 << 16;
 /// 64 GiB.
 const MAX_PAGES_64: u64 = 1 << 20;
+
+/// An allocator that grows by this little is about to use it all, and one request costs less than a fault a page.
+const MAX_PREFAULTED_PAGES: u64 = 8;
 
 /// Reserved address space, which is inaccessible until it is opened.
 pub(crate) struct Mapping {
@@ -34,6 +37,12 @@ impl Mapping {
         let access = MprotectFlags::READ | MprotectFlags::WRITE;
         // SAFETY: the range is part of this mapping.
         unsafe { mm::mprotect(self.start.add(range.start).as_ptr().cast(), range.len(), access) }
+    }
+
+    /// Gives a hint that leaves the contents alone. A kernel that does not know it is only slower.
+    fn advise(&self, range: std::ops::Range<usize>, advice: Advice) {
+        // SAFETY: the range is part of this mapping.
+        let _ = unsafe { mm::madvise(self.start.add(range.start).as_ptr().cast(), range.len(), advice) };
     }
 }
 
@@ -64,6 +73,7 @@ impl MemoryData {
         let pages = if is_64 { max_pages } else { 2 * MAX_PAGES_32 } + 1;
         let mapping = Mapping::reserve((pages << PAGE_BITS) as usize)
             .map_err(|error| Error::Limit(format!("cannot reserve address space for a memory: {error}")))?;
+        mapping.advise(0..(max_pages << PAGE_BITS) as usize, Advice::LinuxHugepage);
         let memory =
             Self { base: mapping.start, length: Cell::new(0), listener: Cell::new(None), declared, max_pages, mapping };
         match memory.grow(minimum) {
@@ -86,6 +96,9 @@ impl MemoryData {
         let old = self.pages();
         let range = bounded(old, pages, self.max_pages)?;
         self.mapping.open(range.start << PAGE_BITS..range.end << PAGE_BITS).ok()?;
+        if old > 0 && pages <= MAX_PREFAULTED_PAGES {
+            self.mapping.advise(range.start << PAGE_BITS..range.end << PAGE_BITS, Advice::LinuxPopulateWrite);
+        }
         self.length.set((range.end as u64) << PAGE_BITS);
         if let Some(listener) = self.listener.take() {
             listener();
@@ -99,6 +112,20 @@ impl MemoryData {
     pub fn range(&self, start: u64, count: u64) -> Result<*mut u8, TrapKind> {
         bounded(start, count, self.length.get()).ok_or(TrapKind::MemoryOutOfBounds)?;
         Ok(self.base.as_ptr().wrapping_add(start as usize))
+    }
+
+    #[inline]
+    pub fn fill(&self, start: u64, value: u8, count: u64) -> Result<(), TrapKind> {
+        // SAFETY: the range is checked.
+        unsafe { self.range(start, count)?.write_bytes(value, count as usize) };
+        Ok(())
+    }
+
+    #[inline]
+    pub fn copy(&self, to: u64, source: &MemoryData, from: u64, count: u64) -> Result<(), TrapKind> {
+        // SAFETY: both ranges are checked.
+        unsafe { self.range(to, count)?.copy_from(source.range(from, count)?, count as usize) };
+        Ok(())
     }
 
     pub fn write(&self, start: u64, bytes: &[u8]) -> Result<(), TrapKind> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use tierup_backend::{Handler, helper_table, lookup};
 
 use super::machine::{self, Landing};
-use super::{Caller, Function, Operation, Outcome, Owned, Store, Vm};
+use super::{Caller, Function, MemoryData, Operation, Outcome, Owned, Store, Vm};
 use crate::compiler::trap_kind;
 use crate::lower::ir::{InlinedPosition, Position};
 use crate::module::ModuleInfo;
@@ -71,6 +71,15 @@ helper_table! {
             }
         }
         false
+    }
+
+    /// This and the next say whether they are out of bounds.
+    fn memory_copy(memory: Owned<MemoryData>, to: u32, from: u32, count: u32) -> bool {
+        memory.copy(to.into(), &memory, from.into(), count.into()).is_err()
+    }
+
+    fn memory_fill(memory: Owned<MemoryData>, start: u32, value: u32, count: u32) -> bool {
+        memory.fill(start.into(), value as u8, count.into()).is_err()
     }
 
     /// Says whether the function now has better code.

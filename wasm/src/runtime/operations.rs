@@ -74,17 +74,12 @@ pub(crate) fn memory_grow(vm: Vm, arguments: &[u64]) -> Outcome {
 
 pub(crate) fn memory_fill(vm: Vm, arguments: &[u64]) -> Outcome {
     let [start, value, count, memory] = words(arguments);
-    // SAFETY: the range is checked.
-    unsafe { vm.memory(memory).range(start, count)?.write_bytes(value as u8, count as usize) };
-    Ok(0)
+    vm.memory(memory).fill(start, value as u8, count).map(|()| 0)
 }
 
 pub(crate) fn memory_copy(vm: Vm, arguments: &[u64]) -> Outcome {
     let [to, from, count, to_memory, from_memory] = words(arguments);
-    let (to, from) = (vm.memory(to_memory).range(to, count)?, vm.memory(from_memory).range(from, count)?);
-    // SAFETY: both ranges were checked.
-    unsafe { to.copy_from(from, count as usize) };
-    Ok(0)
+    vm.memory(to_memory).copy(to, &vm.memory(from_memory), from, count).map(|()| 0)
 }
 
 fn data(vm: &Vm, segment: u64, start: u64, bytes: u64) -> Result<&[u8], TrapKind> {

@@ -1,8 +1,9 @@
 //! Decides what is compiled, and when a function starts to use the result.
 //!
-//! Each function has a budget of work, which calls and loop turns spend. When it runs out, the function is queued for
-//! the next tier and gets a small budget, so that it soon looks again. A function takes up new code only on one of
-//! its own calls; and an interpreted loop, only at its own head.
+//! Calls and loop turns spend a function's budget, which is a short slice of work. Each time it runs out, the work is
+//! added up and the function gets a look: it may take up code that is ready, or ask for some. A compile is worth its
+//! cost when the work so far is large against the function's size, and the same ratio says who goes first. Nothing
+//! waits in line: a function that finds the compilers busy asks again at its next look, if it is still running.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -14,15 +15,15 @@ use tierup_backend::{Backend, Code, CompileQueue, Effort, Event, Finished, Job, 
 use super::native::{self, Origin};
 use super::{Function, Owned, Store, Vm};
 use crate::compiler::{self, Request, Trampolines};
-use crate::interpreter::{self, Bytecode, Instruction};
+use crate::interpreter::{self, Bytecode};
 use crate::lower::{self, ir::LoopId};
 use crate::module::{FuncIndex, ModuleInfo};
 
-/// The work between looks at the queue while a compile is under way.
-const RECHECK_BUDGET: i64 = 20_000;
+/// The work between looks.
+const SLICE: i64 = 20_000;
 const UNLIMITED: i64 = i64::MAX / 2;
 /// What a compile costs whatever the function's size, in the same unit as that size.
-const FIXED_COMPILE_BYTES: i64 = 100;
+const FIXED_COMPILE_BYTES: u64 = 100;
 
 /// How a call should be run.
 pub(crate) enum Route {
@@ -31,19 +32,18 @@ pub(crate) enum Route {
     Interpret(Vm),
 }
 
-enum Compile {
-    Queued,
-    Ready(Code),
-    Failed,
-}
-
-/// The tier to compile for, and the loop to enter, if not the start.
-type Goal = (Tier, Option<LoopId>);
-
 #[derive(Default)]
 struct FunctionState {
     bytecode: OnceCell<Rc<Bytecode>>,
-    compiles: RefCell<Vec<(Goal, Compile)>>,
+    work: Cell<u64>,
+    /// The work since the function was last called, or last got a way into its loops.
+    work_in_one_call: Cell<u64>,
+    is_compiling: Cell<bool>,
+    has_failed: Cell<bool>,
+    /// The best code that starts at the function's start.
+    best: Cell<Option<(Tier, *const u8)>>,
+    /// Code that starts at a loop: the one named, or any outermost one.
+    loop_entries: RefCell<Vec<(LoopId, *const u8)>>,
     /// One bit for each tier.
     has_run_in: Cell<u8>,
 }
@@ -51,27 +51,31 @@ struct FunctionState {
 /// The code of one module in one store, which its instances share.
 pub(crate) struct ModuleState {
     pub info: Arc<ModuleInfo>,
-    functions: Box<[FunctionState]>,
+    functions: Box<[OnceCell<Box<FunctionState>>]>,
     /// By the address of the first instruction.
     pub bytecode: RefCell<BTreeMap<usize, Rc<Bytecode>>>,
 }
 
 impl ModuleState {
     fn function(&self, index: FuncIndex) -> &FunctionState {
-        &self.functions[index.0 as usize]
+        self.functions[index.0 as usize].get_or_init(Box::default)
+    }
+
+    /// Work for each byte of a function.
+    fn heat(&self, index: FuncIndex, work: u64) -> u64 {
+        work / (self.info.body_bytes(index) as u64 + FIXED_COMPILE_BYTES)
     }
 }
 
-struct Key {
-    /// In [`Tiering::modules`].
-    module: usize,
-    function: FuncIndex,
-    goal: Goal,
-}
-
 pub(crate) struct Tiering {
-    queue: CompileQueue<Key, Arc<Origin>>,
+    /// Each job is known by its module's place in `modules`.
+    queue: CompileQueue<(usize, Request), Arc<Origin>>,
+    jobs_running: Cell<usize>,
+    max_jobs: OnceCell<usize>,
+    /// The heat that a function needs to be next: that of the hottest one turned away, fading with each refusal.
+    bar: Cell<u64>,
     modules: RefCell<Vec<Rc<ModuleState>>>,
+    code: RefCell<Vec<Code>>,
     /// Functions whose signature has no way out of compiled code yet, because no compiled code calls it.
     without_entry: RefCell<Vec<Owned<Function>>>,
     exits_seen: Cell<usize>,
@@ -79,17 +83,35 @@ pub(crate) struct Tiering {
 
 impl Tiering {
     pub fn new(backend: &Backend) -> Self {
-        let (modules, without_entry, exits_seen) = Default::default();
-        Self { queue: CompileQueue::new(backend, None), modules, without_entry, exits_seen }
+        let (jobs_running, max_jobs, bar, modules, code, without_entry, exits_seen) = Default::default();
+        let queue = CompileQueue::new(backend, None);
+        Self { queue, jobs_running, max_jobs, bar, modules, code, without_entry, exits_seen }
     }
 
     pub fn module_state(&self, info: &Arc<ModuleInfo>) -> Rc<ModuleState> {
         let mut modules = self.modules.borrow_mut();
         modules.iter().find(|state| Arc::ptr_eq(&state.info, info)).cloned().unwrap_or_else(|| {
-            let functions = info.functions.iter().map(|_| FunctionState::default()).collect();
+            let functions = info.functions.iter().map(|_| OnceCell::new()).collect();
             modules.push(Rc::new(ModuleState { info: info.clone(), functions, bytecode: RefCell::default() }));
             modules[modules.len() - 1].clone()
         })
+    }
+
+    /// Whether a function this hot may have a compiler now.
+    fn admits(&self, heat: u64) -> bool {
+        // One job more than there are compiler threads keeps them all busy.
+        let max_jobs =
+            *self.max_jobs.get_or_init(|| std::thread::available_parallelism().map_or(2, usize::from).max(2));
+        let (bar, is_busy) = (self.bar.get(), self.jobs_running.get() >= max_jobs);
+        let is_admitted = !is_busy && heat >= bar;
+        self.bar.set(if is_busy {
+            bar.max(heat)
+        } else if is_admitted {
+            bar / 2
+        } else {
+            bar - bar.div_ceil(16)
+        });
+        is_admitted
     }
 }
 
@@ -113,79 +135,95 @@ impl Store {
     pub(crate) fn route(&self, function: Owned<Function>) -> Route {
         let Some(vm) = function.context else { return Route::Host };
         if function.budget.get() < 0 {
-            self.reconsider(vm, function);
+            self.look_at_call(vm, function);
         }
         if function.start.get().is_null() { Route::Native } else { Route::Interpret(vm) }
     }
 
-    #[cold]
-    fn reconsider(&self, vm: Vm, function: Owned<Function>) {
-        let settings = self.backend.settings();
-        let state = vm.module.function(function.index);
-        let has_hot_loop = state.compiles.borrow().iter().any(|((_, entry), _)| entry.is_some());
-        let wanted = match function.tier.get() {
-            _ if settings.eager => settings.max_tier,
-            None => Tier::Interpreter,
-            Some(Tier::Interpreter) if !has_hot_loop => Tier::Baseline.min(settings.max_tier),
-            Some(_) => settings.max_tier,
-        };
+    /// Adds up the work of the slice that has ended, starts another, and says whether it saw a call.
+    fn account(&self, state: &FunctionState, function: Owned<Function>) -> bool {
+        let spent = if function.tier.get().is_some() { (SLICE - function.budget.get()).max(0) as u64 } else { 0 };
+        let was_called = function.was_called.take();
+        function.budget.set(SLICE);
+        state.work.update(|work| work + spent);
+        state.work_in_one_call.update(|work| if was_called { 0 } else { work + spent });
         self.collect_compiles();
-        let is_queued = |(goal, compile): &(Goal, Compile)| goal.1.is_none() && matches!(compile, Compile::Queued);
-        if wanted > Tier::Interpreter && !state.compiles.borrow().iter().any(is_queued) {
-            self.request(vm, function.index, (wanted, None));
-        }
-        let compiles = state.compiles.borrow();
-        let ready = compiles.iter().filter_map(|compile| match compile {
-            ((tier, None), Compile::Ready(code)) => Some((*tier, code.entry())),
-            _ => None,
-        });
-        let best = ready.max();
-        let tier = best.map_or(Tier::Interpreter, |(tier, _)| tier);
-        if function.tier.replace(Some(tier)) == Some(tier) {
-            return function.budget.set(if compiles.iter().any(is_queued) { RECHECK_BUDGET } else { UNLIMITED });
-        }
-        match best {
-            Some((_, entry)) => {
-                function.entry.set(entry);
-                function.start.set(std::ptr::null());
-            }
-            None => function.start.set(self.bytecode(vm, function.index)),
-        }
-        self.note_run(vm, function.index, tier);
-        let threshold = match tier {
-            _ if tier == settings.max_tier || settings.eager => return function.budget.set(UNLIMITED),
-            Tier::Interpreter => settings.wasm_baseline_threshold,
-            _ => settings.wasm_optimize_threshold,
-        };
-        function.budget.set(i64::from(threshold) * (vm.info().body_bytes(function.index) as i64 + FIXED_COMPILE_BYTES));
+        was_called
     }
 
-    /// Called when an interpreted loop has spent its function's budget. Returns code that finishes the call.
     #[cold]
-    pub(crate) fn loop_is_hot(&self, vm: Vm, function: Owned<Function>, id: Option<LoopId>) -> Option<*const u8> {
-        let tier = self.backend.settings().max_tier;
-        let state = vm.module.function(function.index);
-        self.collect_compiles();
-        // A function that has been compiled keeps its own budget, and this frame was started before that.
-        let is_interpreted = !function.start.get().is_null();
-        let is_queued = |(goal, compile): &(Goal, Compile)| goal.1.is_some() && matches!(compile, Compile::Queued);
-        if id.is_none() || !state.compiles.borrow().iter().any(is_queued) {
-            self.request(vm, function.index, (tier, id));
+    fn look_at_call(&self, vm: Vm, function: Owned<Function>) {
+        let (settings, state) = (self.backend.settings(), vm.module.function(function.index));
+        self.account(state, function);
+        self.consider_compiling(vm, function.index);
+        self.use_best_code(vm, function);
+        if function.tier.get() == Some(settings.max_tier) || state.has_failed.get() {
+            function.budget.set(UNLIMITED);
         }
-        let compiles = state.compiles.borrow();
-        match compiles.iter().find(|(goal, _)| id.is_some() && *goal == (tier, id)) {
-            Some((_, Compile::Ready(code))) => {
-                // The next call should look for code of its own.
-                function.budget.set(if is_interpreted { -1 } else { RECHECK_BUDGET });
-                self.note_run(vm, function.index, tier);
-                self.backend.events().record(Event::OsrEntry { function: vm.info().label(function.index), tier });
-                Some(code.entry())
+    }
+
+    fn use_best_code(&self, vm: Vm, function: Owned<Function>) {
+        let best = vm.module.function(function.index).best.get();
+        let tier = best.map_or(Tier::Interpreter, |(tier, _)| tier);
+        if function.tier.replace(Some(tier)) != Some(tier) {
+            match best {
+                Some((_, entry)) => {
+                    function.entry.set(entry);
+                    function.start.set(std::ptr::null());
+                }
+                None => function.start.set(self.bytecode(vm, function.index).start()),
             }
-            _ => {
-                function.budget.set(RECHECK_BUDGET);
-                None
-            }
+            self.note_run(vm, function.index, tier);
         }
+    }
+
+    fn consider_compiling(&self, vm: Vm, function: FuncIndex) {
+        let (settings, state) = (self.backend.settings(), vm.module.function(function));
+        let heat = vm.module.heat(function, state.work.get());
+        let tier = match heat {
+            _ if settings.eager || heat >= settings.wasm_optimize_threshold.into() => settings.max_tier,
+            _ if heat >= settings.wasm_baseline_threshold.into() => settings.max_tier.min(Tier::Baseline),
+            _ => Tier::Interpreter,
+        };
+        match state.best.get() {
+            None if tier > Tier::Interpreter => self.request(vm, Request { function, tier, entry: None }, heat),
+            // Leaving baseline code gains much less than leaving the interpreter.
+            Some((best, _)) if tier > best => self.request(vm, Request { function, tier, entry: None }, heat / 16),
+            _ => {}
+        }
+    }
+
+    /// Called when an interpreted loop has spent its function's budget.
+    #[cold]
+    pub(crate) fn look_at_loop(&self, vm: Vm, function: Owned<Function>, id: Option<LoopId>) {
+        let (settings, state) = (self.backend.settings(), vm.module.function(function.index));
+        let was_called = self.account(state, function);
+        match id {
+            Some(_) if !was_called => {
+                let heat = vm.module.heat(function.index, state.work_in_one_call.get());
+                // Each of these compiles the whole function again, so each must be earned more than the last.
+                let earlier = state.loop_entries.borrow().len() + usize::from(state.best.get().is_some());
+                if heat >> earlier.min(16) >= settings.wasm_loop_threshold.into() {
+                    self.request(vm, Request { function: function.index, tier: settings.max_tier, entry: id }, heat);
+                }
+            }
+            _ => self.consider_compiling(vm, function.index),
+        }
+        if was_called {
+            // Loops may do so much of the work that no look ever falls on a call.
+            self.use_best_code(vm, function);
+        }
+    }
+
+    /// The code that finishes an interpreted call from one of the loops that have been given a way in.
+    pub(crate) fn loop_entry(&self, vm: Vm, function: Owned<Function>, id: LoopId) -> *const u8 {
+        let (tier, state) = (self.backend.settings().max_tier, vm.module.function(function.index));
+        // The work that compiled code does goes uncounted, so the next call gets a look with a guess at it.
+        function.budget.set(function.budget.get().min(0) - SLICE);
+        self.note_run(vm, function.index, tier);
+        self.backend.events().record(Event::OsrEntry { function: vm.info().label(function.index), tier });
+        let entries = state.loop_entries.borrow();
+        entries.iter().find(|(hot, _)| *hot == id).unwrap_or(&entries[0]).1
     }
 
     fn note_run(&self, vm: Vm, function: FuncIndex, tier: Tier) {
@@ -195,7 +233,7 @@ impl Store {
         }
     }
 
-    fn bytecode(&self, vm: Vm, function: FuncIndex) -> *const Instruction {
+    fn bytecode(&self, vm: Vm, function: FuncIndex) -> Rc<Bytecode> {
         let settings = self.backend.settings();
         let translate = || {
             let options = lower::Options { fuse_table_calls: true, poll: settings.wasm_interruptible, inline_bytes: 0 };
@@ -205,32 +243,31 @@ impl Store {
             vm.module.bytecode.borrow_mut().insert(bytecode.start() as usize, bytecode.clone());
             bytecode
         };
-        vm.module.function(function).bytecode.get_or_init(translate).start()
+        vm.module.function(function).bytecode.get_or_init(translate).clone()
     }
 
-    /// Queues a compile, unless it has been asked for before.
-    fn request(&self, vm: Vm, function: FuncIndex, goal: Goal) {
-        let compiles = &vm.module.function(function).compiles;
-        if compiles.borrow().iter().any(|(known, _)| *known == goal) {
+    /// Starts a compile, if this function may have one now.
+    fn request(&self, vm: Vm, request: Request, heat: u64) {
+        let (settings, tiering, state) = (self.backend.settings(), &self.tiering, vm.module.function(request.function));
+        if state.is_compiling.get()
+            || state.has_failed.get()
+            || !settings.compiles_synchronously() && !tiering.admits(heat)
+        {
             return;
         }
-        compiles.borrow_mut().push((goal, Compile::Queued));
-        let (tier, entry) = goal;
-        let target = Target::new(if tier == Tier::Optimizing { Effort::Full } else { Effort::Quick });
-        let job = Job { function: vm.info().label(function), tier: Some(tier), target };
-        let module = self.tiering.modules.borrow().iter().position(|module| Rc::ptr_eq(module, &vm.module));
-        let key = Key { module: module.expect("the store made the module's state"), function, goal };
-        // Getting out of the interpreter gains the most.
-        let hotness = if entry.is_some() { 2 } else { u64::from(vm.function(function).start.get().addr() != 0) };
+        state.is_compiling.set(true);
+        tiering.jobs_running.update(|jobs| jobs + 1);
+        let target = Target::new(if request.tier == Tier::Optimizing { Effort::Full } else { Effort::Minimal });
+        let job = Job { function: vm.info().label(request.function), tier: Some(request.tier), target };
+        let place = tiering.modules.borrow().iter().position(|module| Rc::ptr_eq(module, &vm.module));
+        let key = (place.expect("the store made the module's state"), request);
         let (backend, module) = (self.backend.clone(), vm.module.info.clone());
-        self.tiering.queue.submit(key, job, hotness, move || {
-            compiler::build(&backend, &module, Request { function, tier, entry }, target)
-        });
+        tiering.queue.submit(key, job, heat, move || compiler::build(&backend, &module, request, target));
         self.collect_compiles();
     }
 
     fn collect_compiles(&self) {
-        let Tiering { queue, modules, without_entry, exits_seen } = &self.tiering;
+        let Tiering { queue, jobs_running, modules, code: installed, without_entry, exits_seen, .. } = &self.tiering;
         if !queue.has_finished() {
             return;
         }
@@ -243,11 +280,22 @@ impl Store {
         if exits_seen.replace(exits) != exits {
             without_entry.borrow_mut().retain(|&function| !try_link(function));
         }
-        for Finished { key, outcome } in queue.install(finished) {
-            let modules = modules.borrow();
-            let mut compiles = modules[key.module].function(key.function).compiles.borrow_mut();
-            let (_, compile) = compiles.iter_mut().find(|(goal, _)| *goal == key.goal).expect("it was requested");
-            *compile = outcome.map_or(Compile::Failed, |(code, _)| Compile::Ready(code));
+        for Finished { key: (module, request), outcome } in queue.install(finished) {
+            let module = modules.borrow()[module].clone();
+            let state = module.function(request.function);
+            jobs_running.update(|jobs| jobs - 1);
+            state.is_compiling.set(false);
+            state.has_failed.set(outcome.is_err());
+            let Ok((code, _)) = outcome else { continue };
+            match (request.entry, state.bytecode.get()) {
+                (Some(id), Some(bytecode)) => {
+                    state.loop_entries.borrow_mut().push((id, code.entry()));
+                    state.work_in_one_call.set(0);
+                    bytecode.leave_at_loops(id);
+                }
+                _ => state.best.set(Some((request.tier, code.entry()))),
+            }
+            installed.borrow_mut().push(code);
         }
     }
 }

@@ -194,6 +194,11 @@ impl DefinedType {
         Self::standalone(Composite::Exception(fields.collect()))
     }
 
+    /// Whether code allocates objects of this type by itself.
+    pub fn is_small_struct(&self) -> bool {
+        self.category == Category::Struct && self.size as usize <= tierup_heap::MAX_SMALL_SIZE
+    }
+
     pub fn is_subtype_of(&self, other: &DefinedType) -> bool {
         std::iter::successors(Some(self), |ty| ty.parent).any(|ty| ty.id == other.id)
     }
