@@ -1,0 +1,30 @@
+;; Calls that cross tiers and instances, and tail calls that must not grow any stack.
+(module $odd
+  (type $step (func (param i64 v128 f32) (result i64 v128 f32)))
+  (table (export "table") 1 funcref)
+  (func (export "odd") (type $step)
+    (return_call_indirect (type $step)
+      (i64.sub (local.get 0) (i64.const 1)) (i32x4.add (local.get 1) (v128.const i32x4 1 2 3 4)) (local.get 2)
+      (i32.const 0))))
+(register "odd" $odd)
+(module
+  (type $step (func (param i64 v128 f32) (result i64 v128 f32)))
+  (import "odd" "odd" (func $odd (type $step)))
+  (import "odd" "table" (table 1 funcref))
+  (elem (i32.const 0) $even)
+  (func $even (export "even") (type $step)
+    (if (i64.eqz (local.get 0)) (then (return (local.get 0) (local.get 1) (local.get 2))))
+    (return_call $odd (local.get 0) (local.get 1) (f32.add (local.get 2) (f32.const 1))))
+  (func $forever (export "forever") (param i32) (result i32) (i32.add (call $forever (local.get 0)) (i32.const 1)))
+  (func $small (param i32) (result i32) (local i32) (local.tee 1 (i32.add (local.get 1) (local.get 0))))
+  (func $relay (param i32) (result i32) (return_call $small (local.get 0)))
+  ;; An inlined function's locals start at zero on every call.
+  (func (export "sum") (param $n i32) (result i32) (local $sum i32)
+    (loop $next
+      (local.set $sum (i32.add (local.get $sum) (call $relay (local.get $n))))
+      (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (local.get $sum)))
+(assert_return (invoke "even" (i64.const 100000) (v128.const i32x4 0 0 0 0) (f32.const 0))
+  (i64.const 0) (v128.const i32x4 100000 200000 300000 400000) (f32.const 100000))
+(assert_exhaustion (invoke "forever" (i32.const 0)) "call stack exhausted")
+(assert_return (invoke "sum" (i32.const 10000)) (i32.const 50005000))

@@ -1,0 +1,18 @@
+;; The accesses that the tiers combine or expand.
+(module
+  (memory 1 2)
+  (data (i32.const 0) "abcdefghijklmnopqrstuvwxyz")
+  (func (export "copy19") (param i32 i32) (memory.copy (local.get 0) (local.get 1) (i32.const 19)))
+  (func (export "word") (param i32) (result i64) (i64.load (local.get 0)))
+  (func (export "wrapping") (param i32) (result i32) (i32.load8_u offset=1 (i32.add (local.get 0) (i32.const 5))))
+  (func (export "scaled") (param i32 i32) (result i32)
+    (i32.load8_u (i32.add (i32.shl (local.get 0) (i32.const 34)) (local.get 1))))
+  (func $grow (drop (memory.grow (i32.const 1))))
+  (func (export "grown") (result i32) (call $grow) (i32.store (i32.const 70000) (i32.const 9)) (i32.load (i32.const 70000))))
+(assert_return (invoke "wrapping" (i32.const -4)) (i32.const 99))
+(assert_return (invoke "scaled" (i32.const 2) (i32.const 1)) (i32.const 106))
+(invoke "copy19" (i32.const 1) (i32.const 0))
+(assert_return (invoke "word" (i32.const 14)) (i64.const 0x7675737271706f6e))
+(assert_trap (invoke "copy19" (i32.const 65518) (i32.const 0)) "out of bounds memory access")
+(assert_return (invoke "word" (i32.const 65518)) (i64.const 0))
+(assert_return (invoke "grown") (i32.const 9))

@@ -1,0 +1,27 @@
+;; Objects that must survive collections: held by frames, globals, tables, old structs and large old arrays.
+(module
+  (type $node (sub (struct (field $next (mut (ref null $node))) (field $bits i64) (field $value i32))))
+  (type $leaf (sub $node (struct (field (mut (ref null $node))) (field i64) (field i32) (field (ref i31)))))
+  (type $nodes (array (mut (ref null $node))))
+  (global $array (mut (ref null $nodes)) (ref.null none))
+  (table $table 1 (ref null $node))
+  (func $node (param i32) (result (ref $node))
+    (struct.new $leaf (ref.null none) (i64.const -1) (local.get 0) (ref.i31 (local.get 0))))
+  (func (export "churn") (param $n i32) (result i32) (local $i i32) (local $last (ref null $node)) (local $sum i32)
+    (global.set $array (array.new_default $nodes (i32.const 5000)))
+    (table.set $table (i32.const 0) (local.tee $last (call $node (i32.const 0))))
+    (loop $grow
+      (struct.set $node $next (local.get $last) (local.tee $last (call $node (local.get $i))))
+      (array.set $nodes (global.get $array) (local.get $i) (call $node (local.get $i)))
+      (br_if $grow (i32.lt_u (local.tee $i (i32.add (local.get $i) (i32.const 1))) (local.get $n))))
+    (local.set $last (table.get $table (i32.const 0)))
+    (loop $walk
+      (local.set $last (struct.get $node $next (local.get $last)))
+      (local.set $i (i32.sub (local.get $i) (i32.const 1)))
+      (local.set $sum (i32.add (local.get $sum) (i32.add (struct.get $node $value (local.get $last))
+        (i31.get_u (struct.get $leaf 3 (ref.cast (ref $leaf) (array.get $nodes (global.get $array) (local.get $i))))))))
+      (br_if $walk (local.get $i)))
+    (local.get $sum))
+  (func (export "huge") (drop (array.new_default $nodes (i32.const -1)))))
+(assert_return (invoke "churn" (i32.const 1000)) (i32.const 999000))
+(assert_trap (invoke "huge") "out of memory")
