@@ -39,8 +39,15 @@ pub struct Engine {
     vm: OwnedVm,
 }
 
+impl Drop for Engine {
+    fn drop(&mut self) {
+        host::webassembly::shut_down(&self.vm);
+    }
+}
+
 impl Engine {
-    pub fn new(options: Options) -> Result<Engine, Error> {
+    pub fn new(mut options: Options) -> Result<Engine, Error> {
+        options.settings.wasm_interruptible |= options.timeout.is_some();
         let backend = Backend::new(options.settings.clone());
         let mut vm = Vm::start(backend, &host::LIBRARY).map_err(Error::Start)?;
         tierup_tiers::install(&mut vm);

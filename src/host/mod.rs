@@ -13,6 +13,7 @@ pub mod script;
 mod shell;
 mod timers;
 mod web;
+pub mod webassembly;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -79,7 +80,7 @@ pub(crate) fn start(vm: &mut Vm, options: Options) -> JsResult<()> {
 
 fn install_globals(vm: &mut Vm) {
     let global = vm.global();
-    for members in [&shell::GLOBALS[..], &console::GLOBALS, &timers::GLOBALS, &web::GLOBALS] {
+    for members in [&shell::GLOBALS[..], &console::GLOBALS, &timers::GLOBALS, &web::GLOBALS, &webassembly::GLOBALS] {
         vm.install(global, members);
     }
 }

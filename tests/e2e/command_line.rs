@@ -6,13 +6,13 @@ use std::time::Duration;
 use assert_cmd::Command;
 use tempfile::TempDir;
 
-struct Run {
+pub struct Run {
     output: Output,
     folder: TempDir,
 }
 
 /// Runs `tierup` in a new folder that holds `files`.
-fn tierup(arguments: &[&str], files: &[(&str, &[u8])], input: &str) -> Run {
+pub fn tierup(arguments: &[&str], files: &[(&str, &[u8])], input: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join(name);
@@ -33,20 +33,20 @@ fn eval(code: &str, options: &[&str]) -> Run {
     tierup(&[&["run", "-e", code], options].concat(), &[], "")
 }
 
-fn run_file(name: &str, bytes: &[u8], options: &[&str]) -> Run {
+pub fn run_file(name: &str, bytes: &[u8], options: &[&str]) -> Run {
     tierup(&[&["run", name], options].concat(), &[(name, bytes)], "")
 }
 
 impl Run {
     #[track_caller]
-    fn prints(&self, expected: &str) {
+    pub fn prints(&self, expected: &str) {
         assert_eq!(String::from_utf8_lossy(&self.output.stderr), "");
         assert_eq!(String::from_utf8_lossy(&self.output.stdout), expected);
         assert!(self.output.status.success());
     }
 
     #[track_caller]
-    fn fails(&self, status: i32, parts: &[&str]) {
+    pub fn fails(&self, status: i32, parts: &[&str]) {
         let errors = String::from_utf8_lossy(&self.output.stderr);
         assert_eq!(self.output.status.code(), Some(status), "{errors}");
         parts.iter().for_each(|part| assert!(errors.contains(part), "{part:?} is not in:\n{errors}"));

@@ -4,6 +4,7 @@ mod command_line;
 mod differential;
 mod embedding;
 mod programs;
+mod webassembly;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -32,5 +33,6 @@ fn main() -> std::process::ExitCode {
     all.extend(trials("command_line", command_line::TESTS));
     all.push(differential::trial());
     all.extend(trials("embedding", embedding::TESTS));
+    all.extend(trials("webassembly", webassembly::TESTS));
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }

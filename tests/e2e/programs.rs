@@ -9,7 +9,7 @@ use std::process::Command;
 use libtest_mimic::{Failed, Trial};
 use tierup::Stats;
 
-const MODES: [(&str, &str); 6] = [
+pub const MODES: [(&str, &str); 6] = [
     ("interpreter", "--tier interpreter"),
     ("baseline", "--tier baseline --deterministic"),
     ("optimizing", "--tier optimizing --deterministic"),

@@ -1,0 +1,197 @@
+//! The `WebAssembly` object. One store serves the whole engine, on the engine's heap.
+//!
+//! <https://webassembly.github.io/spec/js-api/>
+
+mod convert;
+mod errors;
+mod exception;
+mod function;
+mod global;
+mod instance;
+mod memory;
+mod module;
+mod table;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tierup_builtins::promise;
+use tierup_heap::CellPtr;
+use tierup_vm::{Attributes, Call, Gc, Intrinsic, JsResult, Member, NativeFn, Object, Trace, Tracer, Value, Vm, key};
+use tierup_wasm::{Extern, Store, Tag};
+
+pub(super) static GLOBALS: [Member; 1] = [Member::intrinsic("WebAssembly", &NAMESPACE)];
+
+static NAMESPACE: Intrinsic = Intrinsic::object(
+    "WebAssembly",
+    &[
+        operation("compile", 1, |vm, call| promise::from_attempt(vm, |vm| module::compile(vm, call.arg(0), None))),
+        operation("instantiate", 1, |vm, call| promise::from_attempt(vm, |vm| instantiate(vm, call))),
+        operation("validate", 1, module::validate),
+        Member::intrinsic("Module", &module::CONSTRUCTOR),
+        Member::intrinsic("Instance", &instance::CONSTRUCTOR),
+        Member::intrinsic("Memory", &memory::CONSTRUCTOR),
+        Member::intrinsic("Table", &table::CONSTRUCTOR),
+        Member::intrinsic("Global", &global::CONSTRUCTOR),
+        Member::intrinsic("Tag", &exception::TAG),
+        Member::intrinsic("Exception", &exception::EXCEPTION),
+        attribute("JSTag", |vm, _| {
+            let tag = Bridge::of(vm)?.js_tag();
+            Ok(wrap(vm, Extern::Tag(tag))?.into())
+        }),
+        errors::COMPILE_MEMBER,
+        errors::LINK_MEMBER,
+        errors::RUNTIME_MEMBER,
+        Member::to_string_tag("WebAssembly"),
+    ],
+);
+
+/// Web IDL's methods and getters are enumerable, unlike the language's own.
+const fn operation(name: &'static str, length: u8, call: NativeFn) -> Member {
+    Member::method(name, length, call).with(Attributes::PLAIN)
+}
+
+const ENUMERABLE_ACCESSOR: Attributes = Attributes::ENUMERABLE.union(Attributes::CONFIGURABLE);
+
+const fn attribute(name: &'static str, get: NativeFn) -> Member {
+    Member::getter(name, get).with(ENUMERABLE_ACCESSOR)
+}
+
+fn instantiate(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    if module::of(call.arg(0)).is_some() {
+        return instance::create(vm, call.arg(0), call.arg(1), None);
+    }
+    let module = module::compile(vm, call.arg(0), None)?;
+    let instance = instance::create(vm, module, call.arg(1), None)?;
+    let result = Object::new(vm);
+    result.put(vm, key!(vm, "module"), module, Attributes::PLAIN);
+    result.put(vm, key!(vm, "instance"), instance, Attributes::PLAIN);
+    Ok(result.into())
+}
+
+/// What ties one engine to its store. Whatever the store owns lasts as long as the engine, and so does its wrapper.
+#[derive(Default)]
+struct Bridge {
+    store: Option<Rc<Store>>,
+    wrappers: HashMap<Extern, Object>,
+    /// The JavaScript functions that modules import.
+    callbacks: Vec<Value>,
+    /// By the address of a struct, array or exception. An entry lasts as long as either side does.
+    object_wrappers: HashMap<usize, Object>,
+    js_tag: std::cell::OnceCell<Tag>,
+    /// The error for the latest trap, which WebAssembly code must not catch on its way out.
+    latest_trap: Option<Value>,
+}
+
+impl Trace for Bridge {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.wrappers.values().for_each(|wrapper| wrapper.trace(tracer));
+        self.callbacks.trace(tracer);
+        self.latest_trap.trace(tracer);
+        tracer.defer();
+    }
+
+    fn trace_ephemerons(&self, tracer: &mut Tracer) {
+        for (&address, wrapper) in &self.object_wrappers {
+            if tracer.is_live(address as u64) {
+                wrapper.trace(tracer);
+            }
+        }
+    }
+
+    fn sweep(&mut self, tracer: &Tracer) {
+        self.object_wrappers.retain(|&address, _| tracer.is_live(address as u64));
+    }
+}
+
+impl Bridge {
+    /// Makes the store on first use.
+    fn of(vm: &mut Vm) -> JsResult<Gc<Bridge>> {
+        let bridge = vm.state::<Bridge>();
+        if bridge.store.is_none() {
+            let store = Store::with_heap(&vm.backend, &vm.heap).map_err(|error| vm.range_error(error.to_string()))?;
+            bridge.edit().store = Some(store);
+        }
+        Ok(bridge)
+    }
+
+    fn store(&self) -> &Store {
+        self.store.as_ref().expect("the bridge has a store until its engine ends")
+    }
+
+    /// The tag of the exceptions that JavaScript throws.
+    fn js_tag(&self) -> Tag {
+        *self.js_tag.get_or_init(|| Tag::new(self.store(), &[convert::EXTERNREF]))
+    }
+}
+
+/// Frees the store, which would otherwise keep alive the heap that holds it.
+pub(crate) fn shut_down(vm: &Vm) {
+    vm.state::<Bridge>().edit().store = None;
+}
+
+/// What the wrapper of a table, global or tag holds.
+struct Wrapped(Extern);
+tierup_vm::trace_fields!(Wrapped {});
+
+/// What the wrapper of a struct, array or exception holds.
+struct WrappedCell<const IS_EXCEPTION: bool>(CellPtr);
+
+impl<const IS_EXCEPTION: bool> Trace for WrappedCell<IS_EXCEPTION> {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.trace(tracer);
+    }
+}
+
+impl<const IS_EXCEPTION: bool> WrappedCell<IS_EXCEPTION> {
+    /// The one wrapper of an object. A new one gets `prototype`.
+    fn wrap(vm: &Vm, bridge: Gc<Bridge>, object: &tierup_wasm::Object, prototype: Option<Object>) -> Object {
+        let cell = object.heap_cell(bridge.store());
+        bridge.object_wrappers.get(&cell.address()).copied().unwrap_or_else(|| {
+            let wrapper = Object::new_host(vm, prototype, Self(cell));
+            if !IS_EXCEPTION {
+                wrapper.ordinary_restrict(vm, true);
+            }
+            bridge.edit().object_wrappers.insert(cell.address(), wrapper);
+            wrapper
+        })
+    }
+
+    fn unwrap(bridge: Gc<Bridge>, value: Value) -> Option<tierup_wasm::Object> {
+        let cell = value.as_object()?.host_data::<Self>()?.0;
+        // SAFETY: the cell came from an object of this store, and its wrapper keeps it alive.
+        Some(unsafe { tierup_wasm::Object::from_bits(bridge.store(), cell.address() as u64) })
+    }
+}
+
+/// The one object that stands for something of the store's.
+fn wrap(vm: &mut Vm, target: Extern) -> JsResult<Object> {
+    wrap_for(vm, target, None)
+}
+
+fn wrap_for(vm: &mut Vm, target: Extern, new_target: Option<Object>) -> JsResult<Object> {
+    let bridge = Bridge::of(vm)?;
+    if let Some(&wrapper) = bridge.wrappers.get(&target) {
+        return Ok(wrapper);
+    }
+    let mut plain = |prototype| {
+        let prototype = vm.prototype_from_constructor(new_target, prototype)?;
+        Ok(Object::new_host(vm, Some(prototype), Wrapped(target)))
+    };
+    let wrapper = match target {
+        Extern::Table(_) => plain(&table::PROTOTYPE)?,
+        Extern::Global(_) => plain(&global::PROTOTYPE)?,
+        Extern::Tag(_) => plain(&exception::TAG_PROTOTYPE)?,
+        Extern::Memory(memory) => memory::wrap(vm, bridge, memory, new_target)?,
+        Extern::Func(function) => function::wrap(vm, bridge, function),
+    };
+    bridge.edit().wrappers.insert(target, wrapper);
+    Ok(wrapper)
+}
+
+/// The opposite of [`wrap`].
+fn unwrap(value: Value) -> Option<Extern> {
+    let object = value.as_object()?;
+    let plain = object.host_data::<Wrapped>().map(|wrapped| wrapped.0);
+    plain.or_else(|| memory::of(object).map(Extern::Memory)).or_else(|| function::of(object).map(Extern::Func))
+}

@@ -1,0 +1,67 @@
+//! WebAssembly as a user meets it: `tierup run` on a module, `tierup wast`, and the JavaScript API.
+
+use crate::command_line::{Run, run_file, tierup};
+
+const PROGRAM: &[u8] = br#"(module
+  (import "wasi_snapshot_preview1" "environ_sizes_get" (func $variables (param i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+  (memory (export "memory") 1)
+  (func (export "_start") (drop (call $variables (i32.const 0) (i32.const 4))) (call $exit (i32.load (i32.const 4))))
+  (func $divide (export "divide") (param i32 i32) (result i32 f64)
+    (i32.div_s (local.get 0) (local.get 1)) (f64.const 0.5))
+  (func (export "spin") (loop $again (br $again))))"#;
+
+fn run(options: &str) -> Run {
+    run_file("program.wat", PROGRAM, &options.split(' ').collect::<Vec<_>>())
+}
+
+fn with_api_module(arguments: &[&str]) -> Run {
+    let module = wat::parse_str(include_str!("../webassembly/api.wat")).unwrap();
+    tierup(arguments, &[("api.wasm", &module), ("api.js", include_bytes!("../webassembly/api.js"))], "")
+}
+
+crate::tests! {
+    fn an_export_is_called_with_arguments() {
+        run("--invoke divide -- -7 0x2").prints("-3\n0.5\n");
+        run("--invoke divide -- 1").fails(2, &["give 2 arguments"]);
+        run("--invoke divide -- 1 x").fails(2, &["\"x\" is not a value of type i32"]);
+        run("--invoke missing").fails(2, &["no function \"missing\"", "\"divide\""]);
+    }
+
+    fn a_trap_names_its_function() {
+        run("--invoke divide -- 1 0").fails(1, &["integer divide by zero", "at divide (program.wat:wasm-function[3]"]);
+    }
+
+    fn a_command_gets_its_variables_and_sets_the_status() {
+        run("--env A=bc").fails(5, &[]);
+        run("--dir missing").fails(2, &["cannot open missing"]);
+    }
+
+    fn a_time_limit_ends_a_loop() {
+        run("--invoke spin --timeout 50ms").fails(1, &["time limit"]);
+        let script = "const host = { call() {}, two() {}, base: 0, jsTag: WebAssembly.JSTag };
+            const { spin } = new WebAssembly.Instance(new WebAssembly.Module(read('api.wasm', 'binary')), { host }).exports;
+            try { spin() } finally { quit(0) }";
+        with_api_module(&["run", "--timeout", "200ms", "-e", script]).fails(1, &["time limit"]);
+    }
+
+    fn a_bad_module_is_refused() {
+        run_file("bad.wasm", b"\0asm\x0d\0\x01\0", &[]).fails(2, &["bad.wasm", "component"]);
+        run_file("bad.wat", b"(module (import \"env\" \"f\" (func)))", &[]).fails(2, &["unknown import \"env\" \"f\""]);
+    }
+
+    fn scripts_are_counted() {
+        let script: &[u8] = b"(module (func (export \"f\")))\n(assert_return (invoke \"f\"))";
+        tierup(&["wast", "."], &[("a.wast", script), ("deeper/b.wast", script)], "").prints("4 passed, 0 failed\n");
+        tierup(&["wast", "a.wast"], &[("a.wast", b"(assert_return (invoke \"f\"))")], "").fails(1, &[]);
+        tierup(&["wast", "."], &[], "").fails(2, &["no .wast files"]);
+    }
+
+    // The expected output is that of Node.js.
+    fn the_javascript_api_works_in_every_mode() {
+        for (_, flags) in crate::programs::MODES {
+            let arguments: Vec<_> = ["run", "api.js"].into_iter().chain(flags.split(' ')).collect();
+            with_api_module(&arguments).prints(include_str!("../webassembly/api.out"));
+        }
+    }
+}
