@@ -16,7 +16,7 @@ const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Suites (core, octane, libraries), files or folders
+    /// Suites (core, octane, libraries, wasm-apps), files or folders
     #[arg(value_name = "SUITE|FILE|DIR", default_value = "core")]
     targets: Vec<String>,
     /// Tiers, peers (node, jsc, quickjs, wasmtime, wasmi) or names from tierup.toml; speedups are over the first

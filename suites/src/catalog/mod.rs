@@ -18,7 +18,7 @@ use crate::config::Project;
 use crate::results::BenchmarkId;
 use crate::text::nearest;
 
-const SUITES: [&str; 3] = ["core", "octane", "libraries"];
+const SUITES: [&str; 4] = ["core", "octane", "libraries", "wasm-apps"];
 
 /// Finds benchmarks without installing anything. The built-in programs and drivers are written into `scratch`.
 pub fn find(targets: &[String], project: &Project, scratch: &Path) -> Result<Vec<Benchmark>> {
@@ -28,6 +28,7 @@ pub fn find(targets: &[String], project: &Project, scratch: &Path) -> Result<Vec
             "core" => core::benchmarks(scratch)?,
             "octane" => npm::octane(scratch)?,
             "libraries" => npm::libraries(scratch)?,
+            "wasm-apps" => npm::wasm_apps(scratch)?,
             name if project.benchmarks.contains_key(name) => vec![files::declared(name, project)?],
             path if Path::new(path).exists() => files::benchmarks(Path::new(path))?,
             _ => {

@@ -12,6 +12,7 @@ use crate::text::Digest;
 
 const OCTANE_PACKAGES: &[&str] = &["benchmark-octane@1.0.1"];
 const LIBRARY_PACKAGES: &[&str] = &["acorn@8.19.2", "lodash@4.18.1", "marked@18.4.5", "pako@3.0.3", "typescript@5.9.3"];
+const WASM_APP_PACKAGES: &[&str] = &["brotli-wasm@3.0.1", "sql.js@1.17.0", "tiktoken@1.0.22", "wasmoon@1.16.0"];
 
 /// Name, files, and the iterations that a process needs. navier-stokes checks its result in the fifteenth.
 const OCTANE: &[(&str, &[&str], usize)] = &[
@@ -46,6 +47,22 @@ const LIBRARIES: &[(&str, &str, &str, usize)] = &[
     library!("typescript", "lib/typescript.js", 4),
 ];
 
+/// A CommonJS driver, which loads its package from the working folder as a user's program would.
+macro_rules! wasm_app {
+    ($name:literal) => {
+        (
+            $name,
+            concat!(
+                include_str!("../../libraries/inputs.js"),
+                include_str!(concat!("../../wasm-apps/", $name, ".cjs"))
+            ),
+        )
+    };
+}
+
+const WASM_APPS: &[(&str, &str)] =
+    &[wasm_app!("brotli-wasm"), wasm_app!("sql.js"), wasm_app!("tiktoken"), wasm_app!("wasmoon")];
+
 pub fn octane(scratch: &Path) -> Result<Vec<Benchmark>> {
     let folder = cache(OCTANE_PACKAGES)?.join("node_modules/benchmark-octane/lib/octane");
     let adapter = super::unpack(scratch, "octane.js", include_bytes!("../../drivers/octane.js"))?;
@@ -70,6 +87,18 @@ pub fn libraries(scratch: &Path) -> Result<Vec<Benchmark>> {
     LIBRARIES.iter().map(benchmark).collect()
 }
 
+pub fn wasm_apps(scratch: &Path) -> Result<Vec<Benchmark>> {
+    let folder = cache(WASM_APP_PACKAGES)?;
+    let benchmark = |&(name, driver): &(&str, &str)| {
+        let driver = super::unpack(scratch, &format!("wasm-apps/{name}.cjs"), driver.as_bytes())?;
+        Ok(Benchmark {
+            effort: large_program(4),
+            ..Benchmark::new("wasm-apps", name, Form::CommonJs, vec![driver], &folder)
+        })
+    };
+    WASM_APPS.iter().map(benchmark).collect()
+}
+
 fn large_program(iterations: usize) -> Effort {
     Effort { least_time: Duration::from_secs(1), least_iterations: iterations, counted_iterations: iterations }
 }
@@ -82,8 +111,11 @@ fn cache(packages: &[&str]) -> Result<PathBuf> {
 
 /// Installs the packages that these benchmarks come from, if they are not in the cache yet.
 pub fn install_for(benchmarks: &[Benchmark]) -> Result<()> {
-    for (suite, packages) in [("octane", OCTANE_PACKAGES), ("libraries", LIBRARY_PACKAGES)] {
-        if benchmarks.iter().any(|benchmark| benchmark.id.suite == suite && !benchmark.files[0].exists()) {
+    for (suite, packages) in
+        [("octane", OCTANE_PACKAGES), ("libraries", LIBRARY_PACKAGES), ("wasm-apps", WASM_APP_PACKAGES)]
+    {
+        let is_missing = |benchmark: &Benchmark| !benchmark.files[0].exists() || !benchmark.folder.exists();
+        if benchmarks.iter().any(|benchmark| benchmark.id.suite == suite && is_missing(benchmark)) {
             install(suite, packages)?;
         }
     }
