@@ -2,6 +2,8 @@
 //!
 //! <https://tc39.es/ecma262/#sec-overview-of-date-objects-and-definitions-of-abstract-operations>
 
+use tierup_vm::ops::math;
+
 pub(super) const MS_PER_MINUTE: i64 = 60_000;
 pub(super) const MS_PER_HOUR: i64 = 60 * MS_PER_MINUTE;
 pub(super) const MS_PER_DAY: i64 = 24 * MS_PER_HOUR;
@@ -62,7 +64,7 @@ pub(super) fn weekday(time: i64) -> i64 {
 
 /// `MakeDate(MakeDay(…), MakeTime(…))`. Fields may be out of their ranges.
 pub(super) fn compose(fields: Fields<f64>) -> f64 {
-    let [year, month, day, hour, minute, second, millisecond] = fields.map(f64::trunc);
+    let [year, month, day, hour, minute, second, millisecond] = fields.map(|field| math::trunc(field));
     let months_from_march = year * 12.0 + month - 2.0;
     if !fields.iter().all(|field| field.is_finite()) || months_from_march.is_nan() || months_from_march.abs() > 1e14 {
         return f64::NAN;

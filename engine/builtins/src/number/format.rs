@@ -29,8 +29,10 @@ impl Ascii {
         self.write_fmt(arguments).expect("writing to memory cannot fail");
     }
 
+    #[inline]
     pub(crate) fn push_str(&mut self, text: &str) {
-        self.0.extend_from_slice(text.as_bytes());
+        // The pieces are too short to repay a call to copy them.
+        text.bytes().for_each(|byte| self.0.push(byte));
     }
 
     /// Adds an integer, with zeros in front up to `width`.
@@ -47,6 +49,10 @@ impl Ascii {
         self.0.extend_from_slice(before);
         self.0.extend((!after.is_empty()).then_some(b'.'));
         self.0.extend_from_slice(after);
+    }
+
+    fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).expect("the text is ASCII")
     }
 
     pub(crate) fn finish(&self, vm: &Vm) -> JsString {
@@ -71,26 +77,32 @@ pub(super) struct Decimal {
 impl Decimal {
     /// To `count` digits with ties away from zero, or to the fewest that identify the number.
     pub(super) fn new(number: f64, count: Option<usize>) -> Decimal {
-        let Some(count) = count else { return Decimal::shortest(number) };
+        let mut decimal = Decimal::shortest(number);
+        let Some(count) = count else { return decimal };
+        // The shortest digits round as the exact ones do, unless they are a tie or too few to stand for them.
+        let is_tie = decimal.digits.get(count..) == Some(b"5");
+        if !is_tie && count <= f64::DIGITS as usize && number.is_normal() {
+            decimal.digits.resize(count + 1, b'0');
+            decimal.round(count);
+            return decimal;
+        }
         // Rust rounds ties to even. One more digit shows the way to round, unless it is a 5.
-        let mut decimal = Decimal::parse(number, format_args!("{:.count$e}", number.abs()));
+        decimal = Decimal::parse(number, Ascii::of(format_args!("{:.count$e}", number.abs())).as_str());
         if decimal.digits[count] == b'5' {
-            decimal = Decimal::parse(number, format_args!("{:.MAX_EXACT_DIGITS$e}", number.abs()));
+            decimal = Decimal::parse(number, &format!("{:.MAX_EXACT_DIGITS$e}", number.abs()));
         }
         decimal.round(count);
         decimal
     }
 
     fn shortest(number: f64) -> Decimal {
-        let mut decimal = Decimal::parse(number, format_args!("{}", ryu_js::Buffer::new().format(number.abs())));
+        let mut decimal = Decimal::parse(number, ryu_js::Buffer::new().format(number.abs()));
         decimal.digits.truncate(decimal.digits.iter().rposition(|&digit| digit != b'0').unwrap_or(0) + 1);
         decimal
     }
 
-    fn parse(number: f64, magnitude: fmt::Arguments<'_>) -> Decimal {
-        let text = Ascii::of(magnitude);
-        let text = str::from_utf8(&text.0).expect("the text is ASCII");
-        let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    fn parse(number: f64, magnitude: &str) -> Decimal {
+        let (digits, exponent) = magnitude.split_once('e').unwrap_or((magnitude, "0"));
         let whole = digits.find('.').unwrap_or(digits.len());
         let digits = digits.bytes().filter(|&byte| byte != b'.');
         let zeros = digits.clone().position(|digit| digit != b'0').unwrap_or(0);
@@ -141,6 +153,25 @@ impl Decimal {
     }
 }
 
+/// Writes the digits of an integer at the end of `buffer`, and gives them.
+#[inline]
+fn integer_digits(buffer: &mut [u8; 64], mut integer: u64, radix: u32) -> &[u8] {
+    let mut start = buffer.len();
+    loop {
+        let rest = if radix.is_power_of_two() { integer >> radix.trailing_zeros() } else { integer / u64::from(radix) };
+        start -= 1;
+        buffer[start] = DIGITS[(integer - rest * u64::from(radix)) as usize];
+        integer = rest;
+        if integer == 0 {
+            return &buffer[start..];
+        }
+    }
+}
+
+pub(super) fn integer_in_radix(vm: &Vm, integer: u64, radix: u32) -> JsString {
+    JsString::new(vm, Chars::Latin1(integer_digits(&mut [0; 64], integer, radix)))
+}
+
 /// A finite number, with as many digits as tell it from its neighbours.
 pub(super) fn in_radix(number: f64, radix: u32) -> Ascii {
     let (magnitude, base) = (number.abs(), f64::from(radix));
@@ -172,14 +203,7 @@ pub(super) fn in_radix(number: f64, radix: u32) -> Ascii {
         digits.push(DIGITS[(whole % base) as usize]);
         whole = (whole - whole % base) / base;
     }
-    let mut integer = whole as u64;
-    loop {
-        digits.push(DIGITS[(integer % u64::from(radix)) as usize]);
-        integer /= u64::from(radix);
-        if integer == 0 {
-            break;
-        }
-    }
+    digits.extend(integer_digits(&mut [0; 64], whole as u64, radix).iter().copied().rev());
     digits.reverse();
     let whole_count = digits.len();
     digits.extend(places.iter().map(|&digit| DIGITS[usize::from(digit)]));

@@ -100,6 +100,7 @@ fn to_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let number = this_number(vm, call)?;
     Ok(match to_radix(vm, call.arg(0))? {
         radix if radix == 10 || !number.is_finite() => vm.number_to_string(number),
+        radix if f64::from(number as u32) == number => format::integer_in_radix(vm, number as u64, radix),
         radix => format::in_radix(number, radix).finish(vm),
     }
     .into())

@@ -91,7 +91,9 @@ impl Object {
     /// Gets an element of an array-like, whose indices go up to 2^53.
     #[inline]
     pub fn get_index(self, vm: &mut Vm, index: u64) -> JsResult<Value> {
-        self.dense_element(index as usize).map_or_else(|| self.get(vm, PropertyKey::from_u64(vm, index)), Ok)
+        let known = self.dense_element(index as usize);
+        let known = known.or_else(|| crate::TypedArray::from_value(self.into())?.get_fast(index as usize));
+        known.map_or_else(|| self.get(vm, PropertyKey::from_u64(vm, index)), Ok)
     }
 
     /// Assigns as strict code does: a refusal throws.

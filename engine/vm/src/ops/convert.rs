@@ -83,7 +83,7 @@ impl Value {
         }
         let number = self.to_number(vm)?;
         // Adding zero turns -0 into +0.
-        Ok(if number.is_nan() { 0.0 } else { number.trunc() + 0.0 })
+        Ok(if number.is_nan() { 0.0 } else { super::math::trunc(number) + 0.0 })
     }
 
     #[inline]

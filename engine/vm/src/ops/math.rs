@@ -29,14 +29,14 @@ unary_functions! {
     atan = libm::atan;
     atanh = libm::atanh;
     cbrt = libm::cbrt;
-    ceil = f64::ceil;
+    ceil = |x: f64| -floor(-x);
     cos = libm::cos;
     cosh = libm::cosh;
     // The library is one unit in the last place above `Math.E`.
     exp = |x| if x == 1.0 { std::f64::consts::E } else { libm::exp(x) };
     expm1 = libm::expm1;
     f16round = |x| from_float16(to_float16(x));
-    floor = f64::floor;
+    floor = |x: f64| if trunc(x) > x { trunc(x) - 1.0 } else { trunc(x) };
     fround = |x| f64::from(x as f32);
     log = libm::log;
     log10 = libm::log10;
@@ -49,7 +49,8 @@ unary_functions! {
     sqrt = f64::sqrt;
     tan = libm::tan;
     tanh = libm::tanh;
-    trunc = f64::trunc;
+    // Without SSE4.1, which the build cannot assume, `f64::trunc` is a call. From 2^52 on, every double is an integer.
+    trunc = |x: f64| if x.abs() < 4_503_599_627_370_496.0 { (super::truncate(x) as f64).copysign(x) } else { x };
 }
 
 pub extern "C" fn atan2(y: f64, x: f64) -> f64 {
@@ -58,7 +59,7 @@ pub extern "C" fn atan2(y: f64, x: f64) -> f64 {
 
 #[inline]
 fn round_half_up(x: f64) -> f64 {
-    let above = x.ceil();
+    let above = ceil(x);
     if above - 0.5 > x { above - 1.0 } else { above }
 }
 
