@@ -28,7 +28,7 @@ const MODES: [[&str; 2]; 5] = [
     ["--tier optimizing", EARLY_TIER_UP],
     ["--tier baseline", "--deterministic --eager"],
     ["--tier optimizing", "--deterministic --eager"],
-    ["--set gc.stress=499 --set gc.verify=true", EARLY_TIER_UP],
+    ["--set gc.stress=499 --set gc.verify=true --set backend.verify=true", EARLY_TIER_UP],
 ];
 
 pub fn trial() -> Trial {

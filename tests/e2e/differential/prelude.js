@@ -1,4 +1,4 @@
-// What generated programs work on, and how they report. Programs change built-ins, so reporting uses none that they can.
+// What generated programs work on, and how they report.
 
 var counter = 0, setting = 3, text = "some text", armed = null;
 let shared = 1;
@@ -69,58 +69,36 @@ function short(value) {
   return typeof value == "string" && value.length > 40 ? "long" : typeof value == "bigint" ? value % 1000n : value;
 }
 
-const { describe, note, change, repeat } = (() => {
-  const { ownKeys, getOwnPropertyDescriptor, set } = Reflect, { isArray } = Array, { isView } = ArrayBuffer;
-  let line = "";
+// Reporting is left to the host, since compiling it would take most of each run's time.
+const note = console.log;
 
-  function eachField(object, visit) {
-    const names = ownKeys(object);
-    for (let index = 0; index < names.length && index < 12; index++) {
-      visit(names[index], getOwnPropertyDescriptor(object, names[index]).value);
-    }
+function change(action) {
+  try {
+    note(action());
+  } catch (error) {
+    note(error);
   }
+}
 
-  function describe(value, depth = 2) {
-    if (value instanceof Error) return value.name;
-    if (typeof value == "function") return "function";
-    if (typeof value == "string") return '"' + short(value) + '"';
-    if (typeof value == "bigint") return short(value) + "n";
-    if (value === null || typeof value != "object") return value === 0 && 1 / value < 0 ? "-0" : "" + value;
-    let fields = "";
-    if (depth > 0) eachField(value, (name, field) => (fields += name + ":" + describe(field, depth - 1) + " "));
-    return "{" + fields + "}";
-  }
-
-  function note(value) {
-    if (line.length < 400) line += describe(value) + " ";
-  }
-
-  function change(action) {
+function repeat(count, call) {
+  for (let i = 0; i < count; i++) {
     try {
-      note(action());
+      note(short(call(i)));
     } catch (error) {
       note(error);
     }
   }
+  note(first, second, third, point, derived, integers, doubles, holey, mixed, short(counter), short(shared));
+  note(int32, uint8, int8, uint32, clamped, float32, float64, tracking, view);
+}
 
-  const state = () => [first, second, third, point, derived, integers, doubles, holey, mixed];
+// Warms a function up, and then tries each operand at each of these, mildest first.
+const operands = [1, 2, 5, 7, -1, -7, 0, 46341, 1 << 30, 2147483647, -2147483648, 4294967295, -0, 0.5, NaN];
 
-  function trim(object) {
-    if (isArray(object) && object.length > 48) set(object, "length", 8);
-    if (!isView(object)) eachField(object, (name, field) => typeof field == "string" && set(object, name, short(field)));
+function strain(compute, ...usual) {
+  for (let turn = 0; turn < 16; turn++) compute(...usual);
+  for (const operand of operands) {
+    note(compute(...usual.with(0, operand)), compute(...usual.with(1, operand)), compute(...usual.with(2, operand)));
+    note(compute(operand, operand, operand), compute(operand, -1, 0));
   }
-
-  function repeat(count, call) {
-    for (let i = 0; i < count; i++) {
-      change(() => call(i));
-      counter = short(counter);
-      shared = short(shared);
-      if (i % 4 == 3) for (let all = state(), index = 0; index < all.length; index++) trim(all[index]);
-      print(line);
-      line = "";
-    }
-    print(describe(state()), describe([int32, uint8, int8, uint32, clamped, float32, float64, tracking, counter, shared]));
-  }
-
-  return { describe, note, change, repeat };
-})();
+}
