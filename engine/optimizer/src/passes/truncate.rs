@@ -13,6 +13,8 @@ use crate::reduce::magnitude_bits;
 enum Need {
     #[default]
     LowBits,
+    /// The low bits of a term or factor, which must be an integer: a fraction or NaN would change the whole.
+    IntegerLowBits,
     /// Everything but the sign of a zero.
     Magnitude,
     Everything,
@@ -32,10 +34,10 @@ pub fn run(graph: &mut Graph) {
         let own = needs[node];
         let of_inputs = match graph[node].op {
             Op::Checked { op: op @ (IntOp::Add | IntOp::Sub | IntOp::Mul), .. }
-                if own == Need::LowBits && magnitude_bits(graph, node).is_some() =>
+                if own <= Need::IntegerLowBits && magnitude_bits(graph, node).is_some() =>
             {
                 (graph[node].op, graph[node].exit) = (Op::Int(op), None);
-                Need::LowBits
+                Need::IntegerLowBits
             }
             Op::Checked { op: op @ (IntOp::Div | IntOp::Rem), .. } if own == Need::LowBits => {
                 (graph[node].op, graph[node].exit) = (Op::Int(op), None);
