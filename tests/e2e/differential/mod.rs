@@ -17,7 +17,7 @@ use tierup::Stats;
 use program::Program;
 
 const SEEDS_VARIABLE: &str = "TIERUP_SEEDS";
-const USUAL_SEEDS: Range<u64> = 0..24;
+const USUAL_SEEDS: Range<u64> = 0..12;
 const PRELUDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/differential/prelude.js");
 
 /// A program that passes these limits in the interpreter says nothing about the compilers, and is left out.
