@@ -92,7 +92,7 @@ mod tests {
             let (time, date) = (day * MS_PER_DAY, epoch + jiff::SignedDuration::from_hours(24 * day));
             let fields = decompose(time);
             assert_eq!(fields[..3], [date.year().into(), i64::from(date.month() - 1), date.day().into()]);
-            assert_eq!(weekday(time), date.weekday().to_sunday_zero_offset().into());
+            assert_eq!(weekday(time), i64::from(date.weekday().to_sunday_zero_offset()));
             assert_eq!(compose(fields.map(|field| field as f64)), time as f64);
         }
     }
