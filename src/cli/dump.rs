@@ -64,13 +64,14 @@ impl Args {
             wanted: self.function.as_deref(),
             text: String::new(),
         };
+        let mut list = |stage| self.compiled(stage).map(|text| dump.text = text).map(Ok);
         let dumped = match self.stage {
             Stage::Tokens => dump.tokens(),
             Stage::Ast => dump.trees(),
             Stage::Bytecode => dump.bytecode(),
-            Stage::Ir => Ok(dump.text = self.compiled(tierup_tiers::Stage::Ir)?),
-            Stage::Clif => Ok(dump.text = self.compiled(tierup_tiers::Stage::Clif)?),
-            Stage::Asm => Ok(dump.text = self.compiled(tierup_tiers::Stage::Assembly)?),
+            Stage::Ir => list(tierup_tiers::Stage::Ir)?,
+            Stage::Clif => list(tierup_tiers::Stage::Clif)?,
+            Stage::Asm => list(tierup_tiers::Stage::Assembly)?,
         };
         dumped.map_err(|error| anyhow!("{}:{}: {error}", dump.source.name, dump.place(error.position)))?;
         if let Some(name) = dump.wanted {
