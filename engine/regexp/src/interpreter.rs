@@ -15,7 +15,7 @@ pub fn run<U: Unit>(
     memory: &mut Memory,
     limit: &Limit,
 ) -> Result<Option<usize>, MatchError> {
-    let Memory { slots, stack } = memory;
+    let Memory { slots, stack, backtracks } = memory;
     let (ops, peeks, slots) = (&program.ops[..], &program.peeks[..], &mut slots[..]);
     stack.clear();
     let mut pc = 0;
@@ -108,6 +108,7 @@ pub fn run<U: Unit>(
             Some(reached) => (pc + 1, reached),
             None => {
                 poll(limit)?;
+                *backtracks += 1;
                 let Some(choice) = backtrack(program, text, slots, stack) else { return Ok(None) };
                 choice
             }

@@ -61,6 +61,8 @@ pub(crate) struct Heat {
 pub(crate) struct Memory {
     pub slots: Vec<u32>,
     pub stack: Vec<Frame>,
+    /// How often the interpreter has backtracked since this was last read.
+    pub backtracks: usize,
 }
 
 impl Memory {
@@ -199,7 +201,7 @@ impl Matcher {
                 continue;
             }
             let end = interpreter::run(program, text, start, &mut self.memory, self.backend.limit())?;
-            warm(end.unwrap_or(start) - at);
+            warm(end.unwrap_or(start) - at + std::mem::take(&mut self.memory.backtracks));
             if let Some(end) = end {
                 self.memory.slots[..2].copy_from_slice(&[start as u32, end as u32]);
                 return Ok(true);

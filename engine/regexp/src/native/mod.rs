@@ -66,7 +66,7 @@ impl NativeCode {
         memory: &mut Memory,
         limit: &Limit,
     ) -> Result<bool, MatchError> {
-        let Memory { slots, stack } = memory;
+        let Memory { slots, stack, .. } = memory;
         assert!(U::WIDE == self.wide && at <= text.len() && slots.len() >= self.slot_count);
         loop {
             let frames = stack.as_mut_ptr();

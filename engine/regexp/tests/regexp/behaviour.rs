@@ -1,6 +1,6 @@
 //! Corners of the grammar that random patterns do not reach, and the limits.
 
-use tierup_backend::{Interrupt, Tier};
+use tierup_backend::{Backend, Interrupt, Settings, Tier};
 use tierup_regexp::{MatchError, Matcher};
 
 use crate::{Tiers, backend, regex, utf16};
@@ -101,6 +101,16 @@ fn the_stack_grows_up_to_its_limit() {
     for tier in [Tier::Interpreter, Tier::Optimizing] {
         let greedy = regex("(?:a?){100000000}", "").unwrap();
         assert_eq!(Matcher::new(&backend(tier)).search(&greedy, b"b", 0).err(), Some(MatchError::StackFull));
+    }
+}
+
+#[test]
+fn a_pattern_turns_native_once_it_has_done_enough_work() {
+    let mut matcher = Matcher::new(&Backend::new(Settings { deterministic: true, ..Settings::default() }));
+    let pattern = regex("^(a|aa)+\\b.", "").unwrap();
+    for (length, is_native) in [(3, false), (3, false), (25, false), (3, true)] {
+        assert!(matcher.search(&pattern, &vec![b'a'; length], 0).unwrap().is_none());
+        assert_eq!(pattern.is_native::<u8>(), is_native);
     }
 }
 
