@@ -55,6 +55,16 @@ struct Dump<'a> {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        if super::wasm::is_module(&self.file) {
+            let part: fn(&tierup_backend::Listing) -> &str = match self.stage {
+                Stage::Clif => |listing| &listing.clif,
+                Stage::Asm => |listing| &listing.assembly,
+                _ => anyhow::bail!("a WebAssembly module has only the stages clif and asm"),
+            };
+            return super::print(
+                super::wasm::listings(&self.file, self.function.as_deref(), &self.engine, part)?.as_bytes(),
+            );
+        }
         let text = tierup::read_source(&self.file, self.engine.encoding.unwrap_or_default())?;
         let check_regexp = tierup_builtins::LIBRARY.check_regexp;
         let mut dump = Dump {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tierup::Interrupter;
-use tierup_backend::Backend;
+use tierup_backend::{Backend, Listing};
 use tierup_wasm::wasi::{self, Wasi};
 use tierup_wasm::{Error, Instance, Module, Store, TrapKind, Value};
 
@@ -25,11 +25,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let backend = Backend::new(args.engine.settings()?);
     let _watchdog = args.engine.timeout.map(|limit| Interrupter::new(backend.clone()).after(limit)).transpose()?;
     let name = file.display().to_string();
-    let bytes = std::fs::read(file).with_context(|| format!("cannot read {name}"))?;
-    let module = Module::new(&name, bytes).map_err(|error| match error {
-        Error::Text(located) => anyhow!(located),
-        error => anyhow!("{name}: {error}"),
-    })?;
+    let module = load(file)?;
     // The process is about to end, which frees everything faster than dropping it does.
     let store = std::mem::ManuallyDrop::new(Store::new(&backend).map_err(|error| anyhow!("{error}"))?);
     let arguments = if args.invoke.is_none() { &args.arguments[..] } else { &[] };
@@ -41,6 +37,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     results.iter().try_for_each(|result| writeln!(std::io::stdout(), "{result}"))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn load(file: &Path) -> Result<Module> {
+    let name = file.display().to_string();
+    let bytes = std::fs::read(file).with_context(|| format!("cannot read {name}"))?;
+    Module::new(&name, bytes).map_err(|error| match error {
+        Error::Text(located) => anyhow!(located),
+        error => anyhow!("{name}: {error}"),
+    })
+}
+
+/// For `tierup dump`: one part of each function's listing. Nothing is run, since compiling needs no feedback.
+pub fn listings(file: &Path, wanted: Option<&str>, engine: &EngineArgs, part: fn(&Listing) -> &str) -> Result<String> {
+    let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
+    let listings = load(file)?.listings(&Backend::new(engine.settings()?), is_wanted)?;
+    if let (Some(name), []) = (wanted, &listings[..]) {
+        bail!("{} has no function named {name}", file.display());
+    }
+    let sections =
+        listings.iter().map(|(name, listing)| format!("function {}\n{}", name.escape_debug(), part(listing)));
+    Ok(sections.collect::<Vec<_>>().join("\n"))
 }
 
 pub fn world(name: &str, arguments: &[String], engine: &EngineArgs) -> Result<Wasi> {

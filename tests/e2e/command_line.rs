@@ -7,7 +7,7 @@ use assert_cmd::Command;
 use tempfile::TempDir;
 
 pub struct Run {
-    output: Output,
+    pub output: Output,
     folder: TempDir,
 }
 

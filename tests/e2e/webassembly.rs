@@ -50,6 +50,14 @@ crate::tests! {
         run_file("bad.wat", b"(module (import \"env\" \"f\" (func)))", &[]).fails(2, &["unknown import \"env\" \"f\""]);
     }
 
+    fn compiled_code_can_be_printed() {
+        let dump = |stage, name| tierup(&["dump", stage, "p.wat", "--function", name], &[("p.wat", PROGRAM)], "");
+        dump("clif", "missing").fails(2, &["no function named missing"]);
+        dump("ast", "divide").fails(2, &["clif and asm"]);
+        let text = String::from_utf8(dump("clif", "divide").output.stdout).unwrap();
+        assert!(text.starts_with("function divide\n") && text.contains("sdiv"), "{text}");
+    }
+
     fn scripts_are_counted() {
         let script: &[u8] = b"(module (func (export \"f\")))\n(assert_return (invoke \"f\"))";
         tierup(&["wast", "."], &[("a.wast", script), ("deeper/b.wast", script)], "").prints("4 passed, 0 failed\n");

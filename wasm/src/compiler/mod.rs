@@ -17,16 +17,16 @@ use std::sync::Arc;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, TrapCode, Value, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use tierup_backend::{Backend, CompileError, Target, Tier};
+use tierup_backend::{Backend, CompileError, Effort, Listing, Target, Tier};
 
 pub(crate) use trampolines::Trampolines;
 
-use crate::TrapKind;
 use crate::lower::ir::{Body, LoopId, Op, Position};
 use crate::lower::{self, Options};
 use crate::module::{ContextOffset, FuncIndex, Layout, ModuleInfo};
 use crate::runtime::native::{Helpers, Origin};
 use crate::types::Kind;
+use crate::{Module, TrapKind};
 
 /// Past this, compiling takes seconds, and the function stays in the interpreter.
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -42,12 +42,35 @@ pub(crate) struct Request {
     pub entry: Option<LoopId>,
 }
 
+impl Request {
+    pub fn target(self) -> Target {
+        // Cranelift's middle setting costs three quarters of its highest, which would make baseline pointless.
+        Target::new(if self.tier == Tier::Optimizing { Effort::Full } else { Effort::Minimal })
+    }
+}
+
+impl Module {
+    /// Compiles the functions whose names are wanted, for the backend's highest compiled tier, only to print them.
+    pub fn listings(
+        &self,
+        backend: &Backend,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(Arc<str>, Listing)>, CompileError> {
+        let tier = backend.settings().max_tier.max(Tier::Baseline);
+        let functions = (self.0.imported_functions()..self.0.functions.len() as u32).map(FuncIndex);
+        let named = functions.map(|function| (self.0.label(function).name, Request { function, tier, entry: None }));
+        let list = |(name, request): (_, Request)| {
+            Ok((name, backend.listing(request.target(), build(backend, &self.0, request)?.0)?))
+        };
+        named.filter(|(name, _)| is_wanted(name)).map(list).collect()
+    }
+}
+
 /// Translates a function, and makes the trampolines that its code will need.
 pub(crate) fn build(
     backend: &Backend,
     module: &Arc<ModuleInfo>,
     request: Request,
-    target: Target,
 ) -> Result<(ir::Function, Arc<Origin>), CompileError> {
     if module.body_bytes(request.function) > MAX_BODY_BYTES {
         return Err(CompileError::TooLarge);
@@ -69,7 +92,7 @@ pub(crate) fn build(
         }
     }
     let params: &[Kind] = if request.entry.is_some() { &[Kind::I64] } else { &own.params };
-    let function = define(signature(params, &own.results), target, |builder, params| {
+    let function = define(signature(params, &own.results), request.target(), |builder, params| {
         let counts = request.tier < settings.max_tier && !settings.eager;
         Translator::new(builder, &body, &module.layout, request, counts, params[0]).run(&params[1..]);
     })?;

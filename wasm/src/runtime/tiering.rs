@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tierup_backend::{Backend, Code, CompileQueue, Effort, Event, Finished, Job, Target, Tier};
+use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Job, Tier};
 
 use super::native::{self, Origin};
 use super::{Function, Owned, Store, Vm};
@@ -257,12 +257,12 @@ impl Store {
         }
         state.is_compiling.set(true);
         tiering.jobs_running.update(|jobs| jobs + 1);
-        let target = Target::new(if request.tier == Tier::Optimizing { Effort::Full } else { Effort::Minimal });
-        let job = Job { function: vm.info().label(request.function), tier: Some(request.tier), target };
+        let job =
+            Job { function: vm.info().label(request.function), tier: Some(request.tier), target: request.target() };
         let place = tiering.modules.borrow().iter().position(|module| Rc::ptr_eq(module, &vm.module));
         let key = (place.expect("the store made the module's state"), request);
         let (backend, module) = (self.backend.clone(), vm.module.info.clone());
-        tiering.queue.submit(key, job, heat, move || compiler::build(&backend, &module, request, target));
+        tiering.queue.submit(key, job, heat, move || compiler::build(&backend, &module, request));
         self.collect_compiles();
     }
 
