@@ -111,7 +111,7 @@ settings! {
 
     "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 3000, "Calls and loop turns before the optimizer";
-    "js.array-loop-threshold" js_array_loop_threshold: u32 = 30_000, "Elements given to a callback before it gets its own loop";
+    "js.array-loop-threshold" js_array_loop_threshold: u32 = 4000, "Elements given to a callback before it gets its own loop";
     "js.max-baseline-size" js_max_baseline_size: usize = 40_000, "The most instructions in a function that is compiled";
     "js.max-optimized-size" js_max_optimized_size: usize = 12_000, "The most instructions in a function that is optimized";
 

@@ -1,9 +1,18 @@
-//! The methods that call a function for each element. The fast path of each is one of the `hot_loops`.
+//! The methods that call a function for each element. `with_hot_loop` puts a fast path before one.
 
-use tierup_vm::{Call, JsResult, Object, Store, Value, Vm};
+use tierup_vm::{Call, JsResult, Object, Value, Vm};
 
-use super::hot_loops::Loop;
 use super::like;
+
+/// The member for a method that has one of the `hot_loops`, which is used when it is given `$arity` arguments.
+macro_rules! with_hot_loop {
+    ($name:literal, $hot:ident, $arity:literal, |$vm:ident, $call:ident| $generic:expr) => {
+        Member::method($name, 1, |$vm, $call| {
+            hot_loops::$hot.run($vm, $call, tierup_vm::key!($vm, $name), $arity)?.map_or_else(|| $generic, Ok)
+        })
+    };
+}
+pub(super) use with_hot_loop;
 
 struct Walk {
     object: Object,
@@ -13,31 +22,9 @@ struct Walk {
 }
 
 impl Walk {
-    #[inline(always)]
-    fn start(vm: &mut Vm, call: &Call<'_>, this: Value) -> JsResult<Walk> {
+    fn start(vm: &mut Vm, call: &Call<'_>) -> JsResult<Walk> {
         let (object, length) = like::this_and_length(vm, call)?;
-        Ok(Walk { object, length, callback: call.function_arg(vm, 0)?, this })
-    }
-
-    #[inline(always)]
-    fn hot(&self, vm: &mut Vm, which: Loop) -> JsResult<Option<Value>> {
-        if self.this.is_undefined() {
-            which.for_callback(vm, self.object, self.length, self.callback)
-        } else {
-            Ok(None)
-        }
-    }
-
-    #[inline(always)]
-    fn run(&self, vm: &mut Vm, hot: Value, extra: impl Into<Value>) -> JsResult<Value> {
-        vm.call(hot, Value::UNDEFINED, &[self.object.into(), self.length.into(), self.callback, extra.into()])
-    }
-
-    /// An array as long as this one, with no holes.
-    fn scratch(&self, vm: &mut Vm) -> Object {
-        let store = Store::new(vm, self.length as usize);
-        store.edit(0..self.length as usize, |values| values.fill(Value::UNDEFINED));
-        Object::array_from_store(vm, store, self.length as usize)
+        Ok(Walk { object, length, callback: call.function_arg(vm, 0)?, this: call.arg(1) })
     }
 
     fn indices(&self, backwards: bool) -> impl Iterator<Item = u64> + use<> {
@@ -61,45 +48,23 @@ impl Walk {
 }
 
 pub(super) fn for_each(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let walk = Walk::start(vm, call, call.arg(1))?;
-    if let Some(hot) = walk.hot(vm, Loop::ForEach)? {
-        return walk.run(vm, hot, Value::UNDEFINED);
-    }
-
-    walk.until(vm, |_, _, _, _| Ok(false))?;
+    Walk::start(vm, call)?.until(vm, |_, _, _, _| Ok(false))?;
     Ok(Value::UNDEFINED)
 }
 
 pub(super) fn any_gives(vm: &mut Vm, call: &Call<'_>, wanted: bool) -> JsResult<bool> {
-    let walk = Walk::start(vm, call, call.arg(1))?;
-    if let Some(hot) = walk.hot(vm, Loop::AnyGives)? {
-        return Ok(walk.run(vm, hot, wanted)? == Value::TRUE);
-    }
-
-    walk.until(vm, |_, _, _, result| Ok(result.to_boolean() == wanted))
+    Walk::start(vm, call)?.until(vm, |_, _, _, result| Ok(result.to_boolean() == wanted))
 }
 
 pub(super) fn map(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let walk = Walk::start(vm, call, call.arg(1))?;
-    if let Some(hot) = walk.hot(vm, Loop::Map)?.filter(|_| like::has_default_species(vm, walk.object)) {
-        let mapped = walk.scratch(vm);
-        return walk.run(vm, hot, mapped).map(|_| mapped.into());
-    }
-
+    let walk = Walk::start(vm, call)?;
     let mapped = like::species_create(vm, walk.object, walk.length)?;
     walk.until(vm, |vm, index, _, result| like::define(vm, mapped, index, result).map(|()| false))?;
     Ok(mapped.into())
 }
 
 pub(super) fn filter(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let walk = Walk::start(vm, call, call.arg(1))?;
-    if let Some(hot) = walk.hot(vm, Loop::Filter)?.filter(|_| like::has_default_species(vm, walk.object)) {
-        let kept = walk.scratch(vm);
-        let count = walk.run(vm, hot, kept)?.to_uint32(vm)?;
-        kept.resize_array(vm, count);
-        return Ok(kept.into());
-    }
-
+    let walk = Walk::start(vm, call)?;
     let (kept, mut count) = (like::species_create(vm, walk.object, 0)?, 0);
     walk.until(vm, |vm, _, value, result| {
         if result.to_boolean() {
@@ -113,12 +78,7 @@ pub(super) fn filter(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 /// The index and the element that the callback accepts.
 pub(super) fn find(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<(Value, Value)> {
-    let walk = Walk::start(vm, call, call.arg(1))?;
-    if !backwards && let Some(hot) = walk.hot(vm, Loop::Find)? {
-        let found = Object::new_array(vm, &[Value::UNDEFINED]);
-        return Ok((walk.run(vm, hot, found)?, found.elements().get(0)));
-    }
-
+    let walk = Walk::start(vm, call)?;
     for index in walk.indices(backwards) {
         let value = like::get(vm, walk.object, index)?;
         if vm.call(walk.callback, walk.this, &[value, index.into(), walk.object.into()])?.to_boolean() {
@@ -129,17 +89,12 @@ pub(super) fn find(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<(V
 }
 
 pub(super) fn reduce(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<Value> {
-    let walk = Walk::start(vm, call, Value::UNDEFINED)?;
+    let walk = Walk::start(vm, call)?;
     let mut total = call.args.get(1).copied();
-    if let Some(initial) = total.filter(|_| !backwards)
-        && let Some(hot) = walk.hot(vm, Loop::Reduce)?
-    {
-        return walk.run(vm, hot, initial);
-    }
-
     for index in walk.indices(backwards) {
         if let Some(value) = like::element(vm, walk.object, index)? {
-            let combine = |total| vm.call(walk.callback, walk.this, &[total, value, index.into(), walk.object.into()]);
+            let combine =
+                |total| vm.call(walk.callback, Value::UNDEFINED, &[total, value, index.into(), walk.object.into()]);
             total = Some(total.map_or(Ok(value), combine)?);
         }
     }

@@ -2,78 +2,99 @@
 //!
 //! A loop in Rust costs nothing to start, but pays for a call at each element. So once a callback's code has been
 //! given enough, it gets its own copy of the loop in JavaScript. The call in that copy only ever sees one function,
-//! and the optimizer inlines it, which a loop shared by the whole program would not allow.
+//! and the optimizer inlines it, which a loop shared by the whole program would not allow. The optimizer also calls
+//! the copy in place of the method, where it can see the callback.
 //!
-//! Each loop does exactly what the generic one does, whatever the callback does to the array.
+//! A loop starts on an ordinary dense array of the default species, and then does exactly what the generic one does,
+//! whatever the callback does to the array. It writes only over elements that exist, so that no setter can see it.
 
 use tierup_backend::Tier;
-use tierup_vm::{JsResult, Kind, Object, Store, Value, Vm};
+use tierup_vm::{Attributes, Call, Code, Gc, JsResult, Native, Object, PropertyKey, Store, Value, Vm};
 
-/// Each loop takes the array, its length, the callback, and one value of its own.
-#[derive(Clone, Copy)]
-pub(super) enum Loop {
-    ForEach,
-    /// Says whether the callback gave the truth value.
-    AnyGives,
-    /// Gives the index of what it finds, and leaves the element in an array of one.
-    Find,
-    /// Overwrites the elements of an array. They already exist, so no setter can see that.
-    Map,
-    /// Likewise, and gives how many it kept.
-    Filter,
-    /// Starts from a total.
-    Reduce,
+use super::like;
+
+pub(super) struct Loop {
+    /// The statements before the loop, in it, and after it.
+    parts: [&'static str; 3],
 }
 
-const LOOPS: [&str; 6] = [
-    "for (let i = 0; i < length; i++) if (i in array) callback(array[i], i, array);",
-    "for (let i = 0; i < length; i++) if (i in array && !callback(array[i], i, array) !== extra) return true;
-     return false;",
-    "for (let i = 0; i < length; i++) {
-       const value = array[i];
-       if (callback(value, i, array)) return extra[0] = value, i;
-     }
-     return -1;",
-    "for (let i = 0; i < length; i++) if (i in array) extra[i] = callback(array[i], i, array); else delete extra[i];",
-    "let count = 0;
-     for (let i = 0; i < length; i++) {
-       if (!(i in array)) continue;
-       const value = array[i];
-       if (callback(value, i, array)) extra[count++] = value;
-     }
-     return count;",
-    "for (let i = 0; i < length; i++) if (i in array) extra = callback(extra, array[i], i, array);
-     return extra;",
-];
+pub(super) const FOR_EACH: Loop = Loop { parts: ["", "if (i in array) callback(array[i], i, array);", ""] };
+pub(super) const SOME: Loop =
+    Loop { parts: ["", "if (i in array && callback(array[i], i, array)) return true;", "return false;"] };
+pub(super) const EVERY: Loop =
+    Loop { parts: ["", "if (i in array && !callback(array[i], i, array)) return false;", "return true;"] };
+pub(super) const FIND: Loop =
+    Loop { parts: ["", "const value = array[i]; if (callback(value, i, array)) return value;", ""] };
+pub(super) const FIND_INDEX: Loop = Loop { parts: ["", "if (callback(array[i], i, array)) return i;", "return -1;"] };
+pub(super) const REDUCE: Loop =
+    Loop { parts: ["", "if (i in array) total = callback(total, array[i], i, array);", "return total;"] };
+pub(super) const MAP: Loop = Loop {
+    parts: [
+        "const mapped = filled(length);",
+        "if (i in array) mapped[i] = callback(array[i], i, array); else delete mapped[i];",
+        "return mapped;",
+    ],
+};
+pub(super) const FILTER: Loop = Loop {
+    parts: [
+        "const kept = filled(length); let count = 0;",
+        "if (i in array) { const value = array[i]; if (callback(value, i, array)) kept[count++] = value; }",
+        "kept.length = count; return kept;",
+    ],
+};
+
+/// Makes an array of some length with no holes.
+static FILLED: Native = Native::new("filled", 1, |vm, call| {
+    let length = call.arg(0).to_uint32(vm)? as usize;
+    let store = Store::new(vm, length);
+    store.edit(0..length, |values| values.fill(Value::UNDEFINED));
+    Ok(Object::array_from_store(vm, store, length).into())
+});
 
 impl Loop {
-    /// The callback's own copy of this loop, if it has earned one. Its code counts elements until then.
+    /// The fast path of the method with this `name`, if the callback has earned one.
     #[inline]
-    pub fn for_callback(self, vm: &mut Vm, array: Object, length: u64, callback: Value) -> JsResult<Option<Value>> {
-        let is_dense = array.kind() == Kind::Array && (1..=array.elements().capacity() as u64).contains(&length);
-        let Some(code) = callback.as_function().filter(|_| is_dense).map(|function| function.code()) else {
+    pub fn run(&self, vm: &mut Vm, call: &Call<'_>, name: PropertyKey, arity: usize) -> JsResult<Option<Value>> {
+        let (Some(array), Some(callback)) = (call.this.as_object(), call.arg(0).as_function()) else { return Ok(None) };
+        let code = callback.code();
+        if call.args.len() != arity || !array.is_fast_array(vm) || code.realm != vm.realm() {
+            return Ok(None);
+        }
+        let Some(copies) = copies(vm, code, array.array_length()).filter(|_| like::has_default_species(vm, array))
+        else {
             return Ok(None);
         };
-        if let Some(seen) = code.as_callback.get().as_int32() {
-            let (settings, seen) = (vm.backend.settings(), seen.saturating_add(length as i32));
-            if settings.max_tier != Tier::Optimizing
-                || !settings.eager && (seen as u32) < settings.js_array_loop_threshold
-            {
-                code.as_callback.set(Value::int32(seen));
-                return Ok(None);
-            }
-            let copies = Store::new(vm, LOOPS.len());
-            code.edit().as_callback.set(copies.into());
-        }
-        Store::from_value(code.as_callback.get()).map(|copies| self.copy_in(vm, copies)).transpose()
+        let copy = match copies.shape().find(name) {
+            Some((slot, _)) => copies.slot(slot),
+            None => self.instantiate(vm, name).inspect(|&copy| copies.put(vm, name, copy, Attributes::PLAIN))?,
+        };
+        vm.call(copy, Value::UNDEFINED, &[call.this, call.arg(0), call.arg(1)]).map(Some)
     }
 
-    #[inline]
-    fn copy_in(self, vm: &mut Vm, copies: Store) -> JsResult<Value> {
-        if copies.get(self as usize).is_empty() {
-            let source = format!("function arrayLoop(array, length, callback, extra) {{ {} }}", LOOPS[self as usize]);
-            copies.set(self as usize, crate::script::instantiate(vm, &source)?);
-        }
-        Ok(copies.get(self as usize))
+    #[cold]
+    fn instantiate(&self, vm: &mut Vm, name: PropertyKey) -> JsResult<Value> {
+        let [before, body, after] = self.parts;
+        let source = format!(
+            "filled => function {name}(array, callback, total) {{
+               const length = array.length; {before} for (let i = 0; i < length; i++) {{ {body} }} {after}
+             }}"
+        );
+        let (make, filled) = (crate::script::instantiate(vm, &source)?, FILLED.closure(vm, Value::UNDEFINED));
+        vm.call(make, Value::UNDEFINED, &[filled.into()])
     }
+}
+
+/// The object that has a callback's loops, by method name. Until it has earned one, its code counts elements.
+#[inline]
+fn copies(vm: &Vm, code: Gc<Code>, length: u32) -> Option<Object> {
+    if let Some(seen) = code.as_callback.get().as_int32() {
+        // The call itself counts too, so that the copy is there by the time that the caller is optimized.
+        let (settings, seen) = (vm.backend.settings(), seen.saturating_add_unsigned(length + 4));
+        let is_earned = settings.eager || seen as u32 >= settings.js_array_loop_threshold;
+        match is_earned && settings.max_tier == Tier::Optimizing {
+            true => code.edit().as_callback.set(crate::object::new_bare(vm).into()),
+            false => code.as_callback.set(Value::int32(seen)),
+        }
+    }
+    code.as_callback.get().as_object()
 }

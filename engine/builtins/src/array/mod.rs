@@ -19,8 +19,9 @@ pub mod sort;
 use tierup_vm::{Attributes, Intrinsic, Kind, Member, Value, Vm};
 
 pub use iterator::PROTOTYPE as ITERATOR_PROTOTYPE;
-pub(crate) use like::packed_values;
+pub(crate) use like::{DEFAULT_SPECIES, packed_values};
 
+use callbacks::with_hot_loop;
 use iterator::Yields;
 
 pub(crate) static GLOBALS: [Member; 1] = [Member::intrinsic("Array", &CONSTRUCTOR)];
@@ -53,8 +54,8 @@ pub static PROTOTYPE: Intrinsic = Intrinsic::object(
         Member::method("concat", 1, copy::concat),
         Member::method("copyWithin", 2, mutate::copy_within),
         Member::method("fill", 1, mutate::fill),
-        Member::method("find", 1, |vm, call| Ok(callbacks::find(vm, call, false)?.1)),
-        Member::method("findIndex", 1, |vm, call| Ok(callbacks::find(vm, call, false)?.0)),
+        with_hot_loop!("find", FIND, 1, |vm, call| Ok(callbacks::find(vm, call, false)?.1)),
+        with_hot_loop!("findIndex", FIND_INDEX, 1, |vm, call| Ok(callbacks::find(vm, call, false)?.0)),
         Member::method("findLast", 1, |vm, call| Ok(callbacks::find(vm, call, true)?.1)),
         Member::method("findLastIndex", 1, |vm, call| Ok(callbacks::find(vm, call, true)?.0)),
         Member::method("lastIndexOf", 1, search::last_index_of),
@@ -72,14 +73,14 @@ pub static PROTOTYPE: Intrinsic = Intrinsic::object(
         Member::method("keys", 0, |vm, call| iterator::over(vm, call, Yields::Keys)),
         Member::method("entries", 0, |vm, call| iterator::over(vm, call, Yields::Entries)),
         Member::intrinsic("values", &VALUES),
-        Member::method("forEach", 1, callbacks::for_each),
-        Member::method("filter", 1, callbacks::filter),
+        with_hot_loop!("forEach", FOR_EACH, 1, |vm, call| callbacks::for_each(vm, call)),
+        with_hot_loop!("filter", FILTER, 1, |vm, call| callbacks::filter(vm, call)),
         Member::method("flat", 0, copy::flat),
         Member::method("flatMap", 1, copy::flat_map),
-        Member::method("map", 1, callbacks::map),
-        Member::method("every", 1, |vm, call| Ok((!callbacks::any_gives(vm, call, false)?).into())),
-        Member::method("some", 1, |vm, call| Ok(callbacks::any_gives(vm, call, true)?.into())),
-        Member::method("reduce", 1, |vm, call| callbacks::reduce(vm, call, false)),
+        with_hot_loop!("map", MAP, 1, |vm, call| callbacks::map(vm, call)),
+        with_hot_loop!("every", EVERY, 1, |vm, call| Ok((!callbacks::any_gives(vm, call, false)?).into())),
+        with_hot_loop!("some", SOME, 1, |vm, call| Ok(callbacks::any_gives(vm, call, true)?.into())),
+        with_hot_loop!("reduce", REDUCE, 2, |vm, call| callbacks::reduce(vm, call, false)),
         Member::method("reduceRight", 1, |vm, call| callbacks::reduce(vm, call, true)),
         Member::method("toReversed", 0, copy::to_reversed),
         Member::method("toSorted", 1, sort::to_sorted),

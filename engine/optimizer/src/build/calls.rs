@@ -23,7 +23,7 @@ pub(super) struct CallSite {
 
 impl Builder<'_> {
     /// The code of a callee that is a constant, or a closure that was made in this graph.
-    fn code_of(&mut self, callee: Node) -> Option<Gc<Code>> {
+    pub(super) fn code_of(&mut self, callee: Node) -> Option<Gc<Code>> {
         let is_visible = matches!(self.ir.graph[callee].op, Op::Constant(_) | Op::Allocate(_));
         let code = (is_visible && self.ir.is(callee, Type::FUNCTION)).then(|| self.load(Field::CODE, callee))?;
         self.known(code)?.as_gc()

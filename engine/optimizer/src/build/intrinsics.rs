@@ -59,6 +59,7 @@ impl Builder<'_> {
                 Some(self.push(receiver, arguments[0]))
             }
             ("Array.prototype", "pop") if self.has_plain_holes() => self.pop(receiver),
+            ("Array.prototype", method) => self.array_loop(method, site)?,
             ("Array", "isArray") if arguments.len() == 1 => self.is_array(arguments[0]),
             ("Map.prototype" | "Set.prototype" | "WeakMap.prototype" | "WeakSet.prototype", name) => {
                 // Their tables are nothing that the IR loads from, and a wrong receiver only throws.

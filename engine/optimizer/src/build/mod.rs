@@ -9,6 +9,7 @@
 //! A function here that gives `None` has ended the current path, by an exit or a throw.
 
 mod allocate;
+mod array_loops;
 mod calls;
 mod compare;
 mod control;

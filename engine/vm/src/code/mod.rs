@@ -48,7 +48,7 @@ pub struct Code {
     pub info: Rc<FunctionInfo>,
     linked: OnceCell<Box<Linked>>,
     single_closure: OnceCell<Watchpoint>,
-    /// What built-ins keep about this code as a callback. Change it through `Gc::edit`.
+    /// How many elements array methods have given this code, and then an object with its own loop for each method.
     pub as_callback: Cell<crate::Value>,
     /// After changing what this refers to, call `write_barrier` on the code's cell.
     pub tier_state: OnceCell<Box<dyn TierState>>,

@@ -11,6 +11,8 @@ pub struct Library {
     /// `Array.prototype.values`, which arguments objects have as their iterator.
     pub array_values: &'static Intrinsic,
     pub array_iterator_prototype: &'static Intrinsic,
+    /// Methods that make a new array from an ordinary one make another ordinary one.
+    pub default_array_species: &'static crate::Assumption,
     pub boolean_prototype: &'static Intrinsic,
     pub number_prototype: &'static Intrinsic,
     pub string_prototype: &'static Intrinsic,
