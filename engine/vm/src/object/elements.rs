@@ -77,14 +77,6 @@ impl Object {
         }
     }
 
-    /// Keys that are evenly spread, such as identifiers or times, would otherwise keep a nearly empty store growing.
-    #[cold]
-    fn is_worth_growing(self) -> bool {
-        let values = self.elements().values();
-        !self.flags().contains(ObjectFlags::SPARSE)
-            && 32 * values.iter().filter(|value| !value.is_empty()).count() >= values.len()
-    }
-
     fn dense_count(self) -> usize {
         self.elements().values().iter().filter(|value| !value.is_empty()).count()
     }
