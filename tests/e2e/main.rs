@@ -3,6 +3,7 @@
 mod command_line;
 mod differential;
 mod embedding;
+mod optimizer;
 mod programs;
 mod webassembly;
 
@@ -34,5 +35,6 @@ fn main() -> std::process::ExitCode {
     all.push(differential::trial());
     all.extend(trials("embedding", embedding::TESTS));
     all.extend(trials("webassembly", webassembly::TESTS));
+    all.extend(trials("optimizer", optimizer::TESTS).into_iter().chain(optimizer::snapshots()));
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }

@@ -124,8 +124,8 @@ settings! {
     "wasm.interruptible" wasm_interruptible: bool = false, "Poll in WebAssembly loops, so that a time limit can end them";
 
     "optimizer.inlining" optimizer_inlining: bool = true, "Inline calls";
-    "optimizer.inlining-size" optimizer_inlining_size: usize = 240, "The most instructions in a function inlined in a loop";
-    "optimizer.inlining-budget" optimizer_inlining_budget: usize = 600, "The most instructions inlined into one function";
+    "optimizer.inlining-size" optimizer_inlining_size: usize = 180, "The most instructions in a function inlined in a loop";
+    "optimizer.inlining-budget" optimizer_inlining_budget: usize = 360, "The most instructions inlined into one function";
     "optimizer.intrinsics" optimizer_intrinsics: bool = true, "Turn calls of common built-ins into IR";
     "optimizer.constants" optimizer_constants: bool = true, "Fold globals, captured variables and namespaces that never change";
     "optimizer.redundancy" optimizer_redundancy: bool = true, "Remove repeated checks, loads and computations";

@@ -158,7 +158,7 @@ helper_table! {
         // SAFETY: generated code has put the arguments in place.
         unsafe { ops::construct_any(vm, callee, this, count, new_target) }
     }
-    /// For a built-in of the caller's realm that does not recurse.
+    /// For a built-in of the caller's realm. The caller has checked the native stack.
     fn call_native(vm: &mut Vm, callee: Object, this: Value, _unused: Value, count: usize) -> Value {
         let call = callee.native().expect("the callee is a built-in").call;
         with_list(vm, count, |vm, args| call(vm, &Call { callee, this, new_target: None, args }))

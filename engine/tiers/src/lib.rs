@@ -209,8 +209,12 @@ unsafe extern "C" fn notice_call(callee: Value, this: Value, count: usize, a0: V
     if state.is_watching.replace(false)
         && let Some(compilers) = vm.compilers()
     {
+        let report = |vm: &mut Vm, _: &[Value]| {
+            compilers.function_is_hot(vm, function);
+            Ok(())
+        };
         // SAFETY: the caller has put the arguments in place. This keeps them there while the optimizer allocates.
-        let _ = unsafe { vm.with_outgoing(count, |vm, _| Ok(compilers.function_is_hot(vm, function))) };
+        let _ = unsafe { vm.with_outgoing(count, report) };
     }
     let entry = state.choose_entry(vm, &code).unwrap_or(interpreter::enter);
     // SAFETY: the call is passed on as it came.

@@ -6,7 +6,7 @@ use tierup_vm::{Code, Gc, Kind, Value};
 
 use super::Builder;
 use crate::Reason;
-use crate::ir::{Callee, Field, Location, Node, Op, Type};
+use crate::ir::{Callee, Effect, Field, Location, Node, Op, Rep, Type};
 
 /// A method lookup that gave more functions than this is not split into a call of each.
 const MAX_TARGETS: usize = 4;
@@ -91,7 +91,21 @@ impl Builder<'_> {
                 }
             }
         }
+        let is_local_native =
+            object.native().is_some() && object.function_realm(self.vm).ok() == Some(self.frame().code.realm);
+        if is_local_native && site.new_target.is_none() {
+            return Some(self.call_native(&site, Effect::Anything, Type::VALUE));
+        }
         Some(self.call_slowly(&site))
+    }
+
+    /// Calls a built-in of this realm, which does no more than `effect` says.
+    pub(super) fn call_native(&mut self, site: &CallSite, effect: Effect, ty: Type) -> Node {
+        if effect != Effect::Fresh {
+            self.act();
+        }
+        let callee = Callee { helper: &Helpers::call_native, effect, rep: Rep::Tagged, ty };
+        self.call_with_list(callee, [site.callee, site.this, site.this], &site.arguments)
     }
 
     fn call_code(&mut self, code: Gc<Code>, site: CallSite) -> Option<Node> {
@@ -117,12 +131,9 @@ impl Builder<'_> {
     }
 
     fn call_slowly(&mut self, site: &CallSite) -> Node {
-        let (helper, ty) = match site.new_target {
-            Some(_) => (&Helpers::construct, Type::VALUE),
-            None => (&Helpers::call, Type::VALUE),
-        };
+        let helper = if site.new_target.is_some() { &Helpers::construct } else { &Helpers::call };
         let head = [site.callee, site.this, site.new_target.unwrap_or(site.this)];
-        self.call_with_list(Callee::acting(helper, ty), head, &site.arguments)
+        self.call_with_list(Callee::acting(helper, Type::VALUE), head, &site.arguments)
     }
 
     fn call_unknown(&mut self, site: &CallSite) -> Option<Node> {

@@ -44,7 +44,12 @@ impl Builder<'_> {
                 Some(self.ir.emit(Op::Same, &[left, right]))
             }
             Comparison::Equal => self.loose_equality(left, right, seen),
-            _ => Some(self.generic_comparison(op, left, right)),
+            _ => self.choose(|this, join| {
+                if let Some((are_numbers, ty)) = this.are_numbers(left, right, seen) {
+                    this.case(join, are_numbers, true, |this| Some(this.compare_numbers(op, left, right, ty)))?;
+                }
+                Some(this.generic_comparison(op, left, right))
+            }),
         }
     }
 
@@ -110,11 +115,7 @@ impl Builder<'_> {
             }
             let kinds = [Type::OBJECT, Type::NUMBER, Type::STRING, Type::BOOLEAN];
             for ty in kinds.into_iter().filter(|ty| ty.intersects(seen)) {
-                let both = this.choose(|this, join| {
-                    let first = this.test(left, ty);
-                    this.case(join, first, false, |this| Some(this.flag(false)))?;
-                    Some(this.test(right, ty))
-                })?;
+                let both = this.both_are(left, right, ty);
                 this.case(join, both, true, |this| {
                     Some(match ty {
                         Type::NUMBER => {

@@ -133,7 +133,10 @@ impl Builder<'_> {
     fn insist(&mut self, misses: &mut Option<Join>, condition: Node, holds: bool, reason: Reason) -> Option<()> {
         match misses {
             Some(misses) => self.case(misses, condition, !holds, |this| Some(this.undefined())),
-            None => Some(self.guard(condition, holds, reason)),
+            None => {
+                self.guard(condition, holds, reason);
+                Some(())
+            }
         }
     }
 
@@ -400,7 +403,8 @@ impl Builder<'_> {
             self.insist(&mut access.misses, is_hole, false, Reason::Hole)?;
         }
         let elements = self.load(Field::ELEMENTS, object);
-        Some(self.store(Field::ELEMENT, &[elements, value, index]))
+        self.store(Field::ELEMENT, &[elements, value, index]);
+        Some(())
     }
 
     fn assign_or_append(&mut self, access: &mut Access, length: Node, value: Node) -> Option<()> {
@@ -414,7 +418,8 @@ impl Builder<'_> {
             this.insist(&mut access.misses, is_huge, true, Reason::OutOfBounds)?;
             Some(this.lengthen(array, length).0)
         })?;
-        Some(self.store(Field::ELEMENT, &[elements, value, index]))
+        self.store(Field::ELEMENT, &[elements, value, index]);
+        Some(())
     }
 
     /// Makes a fast array one longer, and gives its elements and its new, tagged, length.

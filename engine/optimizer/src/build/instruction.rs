@@ -139,11 +139,13 @@ impl Builder<'_> {
                 (dst, self.get_scoped(scope, slot, access)?)
             }
             I::SetScoped { scope, src, slot } => {
-                return Some(self.store(Field::scoped(slot), &[self.get(scope), self.get(src)]));
+                self.store(Field::scoped(slot), &[self.get(scope), self.get(src)]);
+                return Some(());
             }
             I::SetOuter { src, depth, slot } => {
                 let scope = self.outer_scope(depth);
-                return Some(self.store(Field::scoped(slot), &[scope, self.get(src)]));
+                self.store(Field::scoped(slot), &[scope, self.get(src)]);
+                return Some(());
             }
             I::CheckInitialized { src } => return self.check_initialized(self.get(src)),
             I::GetGlobal { in_typeof, dst, .. } => (dst, self.get_global(in_typeof)?),

@@ -8,7 +8,7 @@ use tierup_vm::{Kind, Object};
 use super::Builder;
 use super::calls::CallSite;
 use crate::Reason;
-use crate::ir::{Callee, Condition, Effect, Field, IntOp, Location, Node, Op, Rep, Type};
+use crate::ir::{Condition, Effect, Field, IntOp, Location, Node, Op, Type};
 
 /// The longest array that `new Array(n)` allocates inline.
 const MAX_INLINE_LENGTH: i32 = 16;
@@ -69,19 +69,10 @@ impl Builder<'_> {
                     "set" | "add" | "delete" => (Effect::Writes(Location::Engine), Type::VALUE),
                     _ => return None,
                 };
-                Some(self.call_harmless(site, effect, ty))
+                Some(self.call_native(site, effect, ty))
             }
             _ => return None,
         })
-    }
-
-    /// Calls a built-in that changes nothing that the IR tracks.
-    pub(super) fn call_harmless(&mut self, site: &CallSite, effect: Effect, ty: Type) -> Node {
-        if effect != Effect::Fresh {
-            self.act();
-        }
-        let callee = Callee { helper: &Helpers::call_native, effect, rep: Rep::Tagged, ty };
-        self.call_with_list(callee, [site.callee, site.this, site.this], &site.arguments)
     }
 
     fn string_method(&mut self, name: &str, site: &CallSite) -> Option<Option<Node>> {
@@ -96,7 +87,7 @@ impl Builder<'_> {
         };
         let (Some(index), "charCodeAt" | "charAt", false) = (index, name, self.has_failed(Reason::NotInt32)) else {
             site.arguments.iter().for_each(|&value| self.require(value, !Type::OBJECT, Reason::WrongType));
-            return Some(Some(self.call_harmless(site, Effect::Fresh, ty)));
+            return Some(Some(self.call_native(site, Effect::Fresh, ty)));
         };
         let (index, length) = (self.int32(index), self.load(Field::STRING_LENGTH, string));
         let is_inside = self.is_below(index, length);

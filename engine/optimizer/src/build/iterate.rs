@@ -40,7 +40,8 @@ impl Builder<'_> {
         let (seen, cursor, empty) = (self.seen_iteration()?, self.get(next), self.empty());
         if seen == Seen::GENERIC {
             self.require(cursor, Type::FUNCTION, Reason::WrongType);
-            return Some(self.set(dst, empty));
+            self.set(dst, empty);
+            return Some(());
         }
         if seen != Seen::INT32 {
             let value = self.generic(&Helpers::iterator_step, Type::all(), &[iterator, cursor]);

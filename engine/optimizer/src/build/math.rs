@@ -97,7 +97,7 @@ impl Builder<'_> {
             (_, values) => {
                 values.iter().for_each(|&value| self.require(value, Type::NUMBER, Reason::NotNumber));
                 let effect = if name == "random" { Effect::Writes(crate::ir::Location::Engine) } else { Effect::Fresh };
-                return Some(self.call_harmless(site, effect, Type::NUMBER));
+                return Some(self.call_native(site, effect, Type::NUMBER));
             }
         };
         Some(self.boxed(raw))

@@ -110,9 +110,35 @@ impl Builder<'_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: Node, right: Node) -> Option<Node> {
         let seen = self.expected(&[left, right])?;
-        if !NUMERIC.contains(seen) {
-            return Some(self.generic_binary(op, left, right, seen));
+        if NUMERIC.contains(seen) {
+            return self.numeric_binary(op, left, right, seen);
         }
+        self.choose(|this, join| {
+            if let Some((are_numbers, ty)) = this.are_numbers(left, right, seen) {
+                this.case(join, are_numbers, true, |this| this.numeric_binary(op, left, right, ty))?;
+            }
+            Some(this.generic_binary(op, left, right, seen))
+        })
+    }
+
+    /// Whether two values are both of a type.
+    pub(super) fn both_are(&mut self, left: Node, right: Node, ty: Type) -> Node {
+        let both = self.choose(|this, join| {
+            let first = this.test(left, ty);
+            this.case(join, first, false, |this| Some(this.flag(false)))?;
+            Some(this.test(right, ty))
+        });
+        both.expect("both cases have a result")
+    }
+
+    /// For an instruction that has met numbers among other things: whether both operands are such numbers.
+    pub(super) fn are_numbers(&mut self, left: Node, right: Node, seen: Type) -> Option<(Node, Type)> {
+        let ty = if self.has_ever_failed() { Type::NUMBER } else { seen & Type::NUMBER };
+        let is_possible = [left, right].iter().all(|&value| self.ir.type_of(value).intersects(ty));
+        (is_possible && !self.distrusts_site()).then(|| (self.both_are(left, right, ty), ty))
+    }
+
+    fn numeric_binary(&mut self, op: BinaryOp, left: Node, right: Node, seen: Type) -> Option<Node> {
         let (int_op, float_op) = match op {
             BinaryOp::Add => (IntOp::Add, FloatOp::Add),
             BinaryOp::Sub => (IntOp::Sub, FloatOp::Sub),

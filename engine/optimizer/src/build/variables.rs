@@ -32,7 +32,8 @@ impl Builder<'_> {
     pub(super) fn check_initialized(&mut self, value: Node) -> Option<()> {
         let is_empty = self.test(value, Type::EMPTY);
         if !self.has_failed(Reason::Uninitialized) {
-            return Some(self.guard(is_empty, false, Reason::Uninitialized));
+            self.guard(is_empty, false, Reason::Uninitialized);
+            return Some(());
         }
         self.branch(is_empty, true, |this| {
             this.mark_cold();

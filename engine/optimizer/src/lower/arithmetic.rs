@@ -2,7 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
-use tierup_codegen::Helpers;
+use tierup_codegen::{Helpers, Type};
+use tierup_vm::Value as Js;
 
 use super::Lowering;
 use crate::ir::{FloatOp, IntOp, Node, Op, Rep};
@@ -20,6 +21,35 @@ impl Lowering<'_> {
             Rep::Float64 => self.code.box_float64(value),
             _ => self.code.box_bool(value),
         }
+    }
+
+    /// If `nodes` start with a guard that a value is a number and its conversion to a double, lowers the two as one.
+    /// A double then takes one test instead of two.
+    pub(super) fn guard_and_unbox(&mut self, nodes: &[Node]) -> bool {
+        let &[guard, conversion, ..] = nodes else { return false };
+        let (Some(test), Some(number)) =
+            (self.graph.operand_of(guard, Op::Guard(true)), self.graph.operand_of(conversion, Op::NumberToFloat64))
+        else {
+            return false;
+        };
+        if !matches!(self.graph[test].op, Op::Is { wanted: Type::NUMBER, .. }) || self.graph[test].inputs[0] != number {
+            return false;
+        }
+        let (number, exit) = (self.value(number), self.exit_block(guard));
+        let bits = self.code.ins().iadd_imm_s(number, -(Js::DOUBLE_OFFSET as i64));
+        let is_other = self.code.ins().icmp_imm_s(
+            IntCC::UnsignedGreaterThanOrEqual,
+            bits,
+            (Js::NUMBER_TAG - Js::DOUBLE_OFFSET) as i64,
+        );
+        let double = self.code.unbox_double(number);
+        self.values[conversion] = Some(self.code.rarely(is_other, double, |code| {
+            let is_int = code.is_int32(number);
+            code.jump_unless(is_int, exit);
+            let int = code.unbox_int32(number);
+            code.ins().fcvt_from_sint(types::F64, int)
+        }));
+        true
     }
 
     pub(super) fn wrapping(&mut self, op: IntOp, a: Node, b: Node) -> Value {

@@ -134,8 +134,10 @@ impl Lowering<'_> {
                 let target = self.target(block);
                 self.code.switch_to(target);
                 self.youngest = None;
-                for &node in &graph[block].nodes {
-                    self.values[node] = self.node(node, block);
+                for (position, &node) in graph[block].nodes.iter().enumerate() {
+                    if self.values[node].is_none() && !self.guard_and_unbox(&graph[block].nodes[position..]) {
+                        self.values[node] = self.node(node, block);
+                    }
                 }
             }
         }

@@ -55,13 +55,14 @@ pub fn run(graph: &mut Graph) {
     let mut pass = Ranges { graph, dominators, ranges, relations, block: order[0] };
     for block in order {
         pass.block = block;
-        if let [from] = pass.graph[block].predecessors[..]
-            && let Some(condition) = pass.graph.operand_of(pass.graph.terminator(from), Op::Branch)
-        {
-            pass.assume(condition, pass.graph[from].successors[0] == block);
+        if let Some((condition, holds)) = condition_on_entry(pass.graph, block) {
+            pass.assume(condition, holds);
         }
         for phi in pass.graph[block].phis.clone() {
-            pass.ranges[phi] = if pass.graph[phi].rep == Rep::Int32 { pass.of_phi(phi) } else { FULL };
+            if pass.graph[phi].rep == Rep::Int32 {
+                pass.ranges[phi] = pass.of_phi(phi);
+                pass.bound_counter(phi);
+            }
         }
         for node in pass.graph[block].nodes.clone() {
             pass.visit(node);
@@ -70,7 +71,41 @@ pub fn run(graph: &mut Graph) {
     graph.sweep();
 }
 
+/// The test that leads to a block, and its outcome there.
+fn condition_on_entry(graph: &Graph, block: Block) -> Option<(Node, bool)> {
+    let [from] = graph[block].predecessors[..] else { return None };
+    Some((graph.operand_of(graph.terminator(from), Op::Branch)?, graph[from].successors[0] == block))
+}
+
+/// What the outcome of a signed comparison says, as `(smaller, larger, gap)`.
+fn ordering(graph: &Graph, condition: Node, holds: bool) -> Option<(Node, Node, i64)> {
+    let (Op::Compare(kind), &[a, b]) = (graph[condition].op, &graph[condition].inputs[..]) else { return None };
+    let gap = match kind {
+        _ if graph[a].rep != Rep::Int32 => return None,
+        Condition::Less => 1,
+        Condition::LessEqual => 0,
+        _ => return None,
+    };
+    Some(if holds { (a, b, gap) } else { (b, a, 1 - gap) })
+}
+
 impl Ranges<'_> {
+    /// A loop tests its counter at the bottom. If the counter passes that test on entry too, it always does.
+    fn bound_counter(&mut self, phi: Node) -> Option<()> {
+        let (&[first, next], &[_, latch]) = (&self.graph[phi].inputs[..], &self.graph[self.block].predecessors[..])
+        else {
+            return None;
+        };
+        let (condition, holds) = condition_on_entry(self.graph, latch)?;
+        let (smaller, larger, gap) = ordering(self.graph, condition, holds)?;
+        let bound = if smaller == next { larger } else { Some(smaller).filter(|_| larger == next)? };
+        let is_fixed = self.graph[bound]
+            .block
+            .is_none_or(|home| home != self.block && self.dominators.dominates(home, self.block));
+        let with = |counter: Node| if smaller == next { (counter, bound) } else { (bound, counter) };
+        (is_fixed && self.is_ordered(with(first).0, with(first).1, gap))
+            .then(|| self.relate(with(phi).0, with(phi).1, gap))
+    }
     fn anywhere(&self, node: Node) -> Range {
         self.graph.int32_of(node).map_or(self.ranges[node], |value| Range { low: value.into(), high: value.into() })
     }
@@ -103,36 +138,28 @@ impl Ranges<'_> {
     }
 
     fn assume(&mut self, condition: Node, holds: bool) {
-        let (Op::Compare(kind), &[a, b]) = (self.graph[condition].op, &self.graph[condition].inputs[..]) else {
-            return;
-        };
-        match (kind, holds) {
-            _ if self.graph[a].rep != Rep::Int32 => {}
-            (Condition::Less, true) => self.relate(a, b, 1),
-            (Condition::Less, false) => self.relate(b, a, 0),
-            (Condition::LessEqual, true) => self.relate(a, b, 0),
-            (Condition::LessEqual, false) => self.relate(b, a, 1),
-            (Condition::Below, true) if self.here(b).low >= 0 => {
-                let zero = self.graph.int32(0);
-                self.relate(zero, a, 0);
-                self.relate(a, b, 1);
-            }
-            _ => {}
+        if let Some((smaller, larger, gap)) = ordering(self.graph, condition, holds) {
+            self.relate(smaller, larger, gap);
+        } else if let (Op::Compare(Condition::Below), &[index, length]) =
+            (self.graph[condition].op, &self.graph[condition].inputs[..])
+            && holds
+            && self.here(length).low >= 0
+        {
+            let zero = self.graph.int32(0);
+            self.relate(zero, index, 0);
+            self.relate(index, length, 1);
         }
     }
 
     fn decide(&self, condition: Node) -> Option<bool> {
-        let (Op::Compare(kind), &[a, b]) = (self.graph[condition].op, &self.graph[condition].inputs[..]) else {
-            return None;
+        if let (Op::Compare(Condition::Below), &[a, b]) = (self.graph[condition].op, &self.graph[condition].inputs[..])
+        {
+            return (self.here(a).low >= 0 && self.is_ordered(a, b, 1)).then_some(true);
+        }
+        let is_certain = |&holds: &bool| {
+            ordering(self.graph, condition, holds).is_some_and(|(a, b, gap)| self.is_ordered(a, b, gap))
         };
-        let gap = match kind {
-            _ if self.graph[a].rep != Rep::Int32 => return None,
-            Condition::Less => 1,
-            Condition::LessEqual => 0,
-            Condition::Below => return (self.here(a).low >= 0 && self.is_ordered(a, b, 1)).then_some(true),
-            _ => return None,
-        };
-        self.is_ordered(a, b, gap).then_some(true).or_else(|| self.is_ordered(b, a, 1 - gap).then_some(false))
+        [true, false].into_iter().find(is_certain)
     }
 
     fn of_phi(&self, phi: Node) -> Range {

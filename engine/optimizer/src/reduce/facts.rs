@@ -38,8 +38,15 @@ fn put<K: PartialEq, V>(table: &mut Vec<(K, V)>, capacity: usize, key: K, value:
 }
 
 fn join<K: PartialEq + Copy, V: Copy>(table: &mut Vec<(K, V)>, other: &[(K, V)], both: impl Fn(V, V) -> Option<V>) {
-    table
-        .retain_mut(|row| find(other, row.0).and_then(|value| both(row.1, value)).map(|value| row.1 = value).is_some());
+    // Two paths mostly hold the same rows in the same order, so each search starts after the last match.
+    let mut next = 0;
+    table.retain_mut(|row| {
+        let Some(found) = (next..other.len()).chain(0..next).find(|&index| other[index].0 == row.0) else {
+            return false;
+        };
+        next = found + 1;
+        both(row.1, other[found].1).map(|value| row.1 = value).is_some()
+    });
 }
 
 impl Facts {
