@@ -139,8 +139,14 @@ unsafe fn step(vm: &mut Vm, frame: *mut Frame, op: *mut Op) -> JsResult<bool> {
             I::LoadOuterScope { dst } => (dst, Frame::function(frame).scope()),
             I::GetScoped { access, dst, scope, slot } => (dst, checked(vm, as_scope(scope).get(slot), access)?),
             I::GetOuter { access, dst, depth, slot } => (dst, checked(vm, outer(depth).get(slot), access)?),
-            I::SetScoped { scope, src, slot } => return done(Ok(as_scope(scope).set(slot, get(src)))),
-            I::SetOuter { src, depth, slot } => return done(Ok(outer(depth).set(slot, get(src)))),
+            I::SetScoped { scope, src, slot } => {
+                as_scope(scope).set(slot, get(src));
+                return Ok(false);
+            }
+            I::SetOuter { src, depth, slot } => {
+                outer(depth).set(slot, get(src));
+                return Ok(false);
+            }
             I::CheckInitialized { src } => return done(checked(vm, get(src), Access::CHECKED)),
             I::GetGlobal { in_typeof, dst, .. } => (dst, Op::cache::<GlobalCache>(op).get(vm, in_typeof)?),
             I::SetGlobal { strict, src, .. } => return done(Op::cache::<GlobalCache>(op).set(vm, get(src), strict)),

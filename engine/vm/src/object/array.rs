@@ -85,11 +85,12 @@ impl Object {
         if length as usize >= Self::MAX_DENSE_LENGTH
             || self.flags().intersects(ObjectFlags::SPARSE | ObjectFlags::PRIMORDIAL)
         {
-            return match (length, value) {
-                (u32::MAX, _) => Err(vm.range_error("Invalid array length")),
-                (_, Value::EMPTY) => Ok(self.store_array_length(length + 1)),
-                _ => Ok(self.put(vm, PropertyKey::index(length), value, Attributes::PLAIN)),
-            };
+            match (length, value) {
+                (u32::MAX, _) => return Err(vm.range_error("Invalid array length")),
+                (_, Value::EMPTY) => self.store_array_length(length + 1),
+                _ => self.put(vm, PropertyKey::index(length), value, Attributes::PLAIN),
+            }
+            return Ok(());
         }
         self.reserve_elements(vm, length as usize + 1);
         self.elements().set(length as usize, value);

@@ -66,15 +66,13 @@ pub trait Exotic {
 impl Object {
     #[inline(always)]
     pub(crate) fn exotic(self) -> Option<&'static dyn Exotic> {
-        let kind = self.kind();
-        kind.is_exotic().then(|| -> &'static dyn Exotic {
-            match kind {
-                Kind::StringObject => &StringObject,
-                Kind::ModuleNamespace => &super::namespace::Namespace,
-                Kind::Proxy | Kind::CallableProxy => &super::proxy::Proxy,
-                Kind::MappedArguments => &crate::runtime::MappedArguments,
-                _ => &TypedArrayMethods,
-            }
+        Some(match self.kind() {
+            kind if !kind.is_exotic() => return None,
+            Kind::StringObject => &StringObject,
+            Kind::ModuleNamespace => &super::namespace::Namespace,
+            Kind::Proxy | Kind::CallableProxy => &super::proxy::Proxy,
+            Kind::MappedArguments => &crate::runtime::MappedArguments,
+            _ => &TypedArrayMethods,
         })
     }
 }

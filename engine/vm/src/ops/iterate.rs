@@ -125,7 +125,10 @@ impl IteratorRecord {
     /// <https://tc39.es/ecma262/#sec-iteratortolist>
     pub fn to_list(self, vm: &mut Vm) -> JsResult<List> {
         let mut list = List::new();
-        self.for_each(vm, |vm, value| Ok(list.push(vm, value)))?;
+        self.for_each(vm, |vm, value| {
+            list.push(vm, value);
+            Ok(())
+        })?;
         Ok(list)
     }
 }
