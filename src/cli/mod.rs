@@ -80,7 +80,13 @@ fn print(text: &[u8]) -> anyhow::Result<ExitCode> {
 }
 
 pub fn main() -> ExitCode {
-    Command::parse().run().unwrap_or_else(|error| report(&error))
+    /// Describing every command to the parser would be a good part of a short script's time.
+    #[derive(Parser)]
+    enum Common {
+        Run(run::Args),
+    }
+    let command = Common::try_parse().map_or_else(|_| Command::parse(), |Common::Run(args)| Command::Run(args));
+    command.run().unwrap_or_else(|error| report(&error))
 }
 
 /// Prints an error, and gives the exit status for it.
