@@ -31,3 +31,11 @@ function nest() {
   return total;
 }
 print("entered in a nest", nest());
+
+// What is read from a value must not move above the test of what the value is.
+const pickOne = (list, at) => { let s = 0; for (let i = 0; i < 10; i++) s += list[at]; return s; };
+const lists = [new Int32Array([1, 2]), new Float64Array([0.5, 1.5]), [3, 4], { 1: 5, a: 1, b: 2 }];
+run("kinds", (at) => lists.map((list) => pickOne(list, at)).join(), [1], [0]);
+const makeAdder = (n) => () => n++;
+const callOften = (f) => { let s = 0; for (let i = 0; i < 10; i++) s += f(); return s; };
+run("closures", (f) => callOften(f ?? makeAdder(1)), [null], [() => 2], [Number]);

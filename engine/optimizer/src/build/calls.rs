@@ -50,12 +50,16 @@ impl Builder<'_> {
         }
         if let Some(targets) = self.alternatives(site.callee) {
             let (&last, others) = targets.split_last()?;
+            let call = |this: &mut Self, callee: Node| {
+                this.narrow_owner(site.callee, callee);
+                this.call(CallSite { callee, ..site.clone() })
+            };
             return self.choose(|this, join| {
                 for &callee in others {
                     let matches = this.ir.emit(Op::Same, &[site.callee, callee]);
-                    this.case(join, matches, true, |this| this.call(CallSite { callee, ..site.clone() }))?;
+                    this.case(join, matches, true, |this| call(this, callee))?;
                 }
-                this.call(CallSite { callee: last, ..site })
+                call(this, last)
             });
         }
         let usual = cache.callee.as_function();

@@ -22,6 +22,8 @@ impl Builder<'_> {
             && code.realm == self.frame().code.realm
             && !code.flags.intersects(FunctionFlags::GENERATOR | FunctionFlags::ASYNC)
             && self.frames.len() < MAX_DEPTH
+            // Each level of inlining recurses, on the program's own stack.
+            && std::ptr::from_ref(&settings) as usize > self.vm.limit().stack_limit()
             && site.arguments.len() <= MAX_ARGUMENTS;
         if !is_possible {
             return false;

@@ -82,6 +82,8 @@ struct Builder<'a> {
     cells: FxHashMap<Node, Value>,
     shapes: FxHashMap<u32, Shape>,
     names: FxHashMap<PropertyKey, u32>,
+    /// For a method that was looked up on an object of several shapes: the object, and the test for each method.
+    method_owners: FxHashMap<Node, (Node, Vec<(Value, Op)>)>,
     /// Cells that are needed only while building.
     scratch: List,
     analyses: FxHashMap<*const Bytecode, Rc<Analysis>>,
@@ -117,6 +119,7 @@ pub(crate) fn build(vm: &mut Vm, request: &Request<'_>) -> (Plan, Anchors) {
             names,
             analyses,
             site_addresses,
+            method_owners: FxHashMap::default(),
             scratch: List::new(),
             inlined_instructions: 0,
         };

@@ -77,7 +77,10 @@ impl Builder<'_> {
             value.is_callable() || value.as_kind(Kind::Object).is_some_and(|inner| inner.shape().is_dictionary)
         };
         let own = object.named_property(self.vm, key).map(|property| property.value);
-        let is_worth_watching = own.is_some_and(|own| object.kind().is_callable() || is_namespace(own));
+        // An instance of a class would no longer share its shape with the others, but an enumeration has no others.
+        let is_one_off = object.kind().is_callable() || object.prototype() == self.vm.realm().object_shape().prototype;
+        let is_worth_watching =
+            own.is_some_and(|own| is_namespace(own) || (is_one_off && !own.is_object()) || object.kind().is_callable());
         (object.shape().is_dictionary || is_worth_watching).then(|| self.watched_property(object, key))?
     }
 
@@ -111,12 +114,20 @@ impl Builder<'_> {
         if !cache.has_run() {
             self.unreached()?;
         }
-        let exact = self.exemplars(object).and_then(|all| all.into_iter().map(|one| recipe(self.vm, one)).collect());
+        // Of several possible shapes, some have probably never come this way.
+        let possible = self.ir.facts.shapes_of(object).filter(|shapes| shapes.iter().count() > 1);
+        let is_possible = |entry: &&CacheEntry| possible.is_none_or(|shapes| shapes.contains(entry.shape.0));
+        let prefers_feedback = possible.is_some()
+            && !cache.is_megamorphic
+            && !self.has_ever_failed()
+            && cache.entries().any(|entry| is_possible(&entry));
+        let exemplars = if prefers_feedback { None } else { self.exemplars(object) };
+        let exact = exemplars.and_then(|all| all.into_iter().map(|one| recipe(self.vm, one)).collect());
         let mut is_open = self.keeps_failing(Reason::WrongShape) || self.has_failed(Reason::NotObject);
         let entries: Vec<CacheEntry> = exact.unwrap_or_else(|| {
             // An access that could not be cached is often one from start-up that does not come again.
             is_open |= cache.is_megamorphic || (cache.saw_uncacheable && self.has_ever_failed());
-            cache.entries().filter(|_| !cache.is_megamorphic).cloned().collect()
+            cache.entries().filter(|entry| !cache.is_megamorphic && is_possible(entry)).cloned().collect()
         });
         let mut cases = Vec::<Case>::new();
         for entry in entries {
@@ -218,7 +229,28 @@ impl Builder<'_> {
             }
             _ => this.get_by_recipe(&case.entry, key, object, receiver),
         };
-        self.dispatch(cases, object, hit, &miss)
+        let methods =
+            cases.cases.iter().filter(|case| case.entry.action == Action::Constant && case.ty != Type::STRING);
+        let methods: Vec<_> = methods.map(|case| (case.entry.value, Op::HasShape(case.shapes, case.ty))).collect();
+        let is_choice_of_methods = methods.len() > 1 && methods.len() == cases.cases.len();
+        let value = self.dispatch(cases, object, hit, &miss)?;
+        if is_choice_of_methods {
+            self.method_owners.insert(value, (object, methods));
+        }
+        Some(value)
+    }
+
+    /// Where `callee` was looked up on one of several shapes and has turned out to be `method`: speculates that the
+    /// object still has a shape that gives that method, so that the method need not tell them apart again.
+    pub(super) fn narrow_owner(&mut self, callee: Node, method: Node) {
+        let Some((object, methods)) = self.method_owners.get(&callee).filter(|_| !self.has_ever_failed()) else {
+            return;
+        };
+        let mut tests = methods.iter().filter(|(value, _)| Some(*value) == self.known(method));
+        if let (Some(&(_, test)), None, object) = (tests.next(), tests.next(), *object) {
+            let matches = self.ir.emit(test, &[object]);
+            self.guard(matches, true, Reason::WrongShape);
+        }
     }
 
     fn slot_holder(&mut self, object: Node, is_inline: bool) -> Node {

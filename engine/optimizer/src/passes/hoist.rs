@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Condition, Dominators, Effect, Exit, Graph, Loop, Node, Op, Placement, find_loops};
+use crate::ir::{Condition, Dominators, Effect, Exit, Field, Graph, Loop, Node, Op, Placement, find_loops};
 
 /// Guards may be moved as far as `boldest` says.
 pub fn run(graph: &mut Graph, boldest: Placement) {
@@ -62,10 +62,24 @@ fn pin_operands(graph: &Graph, condition: Node, pinned: &mut Pinned) {
         op @ (Op::Compare(_) | Op::Same) => {
             pinned.values.extend(inputs.iter().filter(|&&operand| graph.bits_of(operand).is_none()));
 
+            // A cell's kind, and a function's code, say what else may be read from it.
+            let says_what_it_is = |&&operand: &&Node| {
+                matches!(graph[operand].op, Op::Load(Field::KIND | Field::KIND_AND_FLAGS | Field::CODE))
+            };
+            pinned.values.extend(inputs.iter().filter(says_what_it_is).map(|&operand| graph[operand].inputs[0]));
             pinned.constant_indices |= op == Op::Compare(Condition::Below) && graph.bits_of(inputs[0]).is_some();
         }
         _ => pinned.values.extend(inputs),
     }
+}
+
+/// What lies behind an object's pointers depends on its tests too, even if the pointer was loaded before them.
+fn is_pinned(graph: &Graph, value: Node, pinned: &Pinned) -> bool {
+    let is_pointer = matches!(
+        graph[value].op,
+        Op::Load(Field::SLOTS | Field::ELEMENTS | Field::VIEW_DATA | Field::SCOPE | Field::PARENT)
+    );
+    pinned.values.contains(&value) || (is_pointer && is_pinned(graph, graph[value].inputs[0], pinned))
 }
 
 fn is_invariant(graph: &Graph, node: Node, the_loop: &Loop, pinned: &Pinned) -> bool {
@@ -78,6 +92,6 @@ fn is_invariant(graph: &Graph, node: Node, the_loop: &Loop, pinned: &Pinned) -> 
         _ => false,
     };
     can_move
-        && data.inputs.iter().all(|input| is_outside(input) && !pinned.values.contains(input))
+        && data.inputs.iter().all(|input| is_outside(input) && !is_pinned(graph, *input, pinned))
         && !(is_element && pinned.constant_indices)
 }
