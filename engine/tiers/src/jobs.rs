@@ -98,6 +98,8 @@ impl Tiers {
             return;
         }
 
+        let state = State::of(&code, || 0);
+        self.optimized.set(self.optimized.get() + u64::from(state.versions.borrow().is_empty()));
         let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
         let (stamp, installed) = (Stamp::now(), OnceCell::new());
         let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, installed });

@@ -28,8 +28,9 @@ use state::{State, Version};
 const SHORT_BUDGET: u64 = 61;
 /// The budget while a job is waiting, so that the queue hears how hot the function still is.
 const WAITING_BUDGET: u64 = 500;
-/// The most waiting jobs that raise the optimizer's threshold.
-const MAX_BACKLOG: u64 = 16;
+/// The optimizer's threshold rises by half for each waiting job, or for each so many functions already optimized.
+const FUNCTIONS_PER_STEP: u64 = 16;
+const MAX_STEPS: u64 = 22;
 /// Under `eager`, the runs that gather feedback before a function is compiled again.
 const EAGER_RUNS: u64 = 3;
 
@@ -45,6 +46,8 @@ struct Tiers {
     pending: RefCell<FxHashMap<u64, Pending>>,
     /// Counts jobs, and so orders them.
     clock: Cell<u64>,
+    /// How many functions have been sent to the optimizer.
+    optimized: Cell<u64>,
     /// For a listing: one closure of every function that has run.
     functions: Option<RefCell<Vec<Function>>>,
 }
@@ -63,7 +66,10 @@ impl Tiers {
         // While the compiler is behind, a function may as well gather more feedback before its graph is built.
         let backlog =
             if state.jobs[1..].iter().any(|job| job.get().is_some()) { 0 } else { self.pending.borrow().len() as u64 };
-        let optimizing = (optimizing * (2 + backlog.min(MAX_BACKLOG)) / 2) << (state.setbacks.get() / 2).min(24);
+        // A program with many warm functions spends little time in each, so each has less to gain.
+        let breadth = if settings.eager { 0 } else { self.optimized.get() / FUNCTIONS_PER_STEP };
+        let optimizing =
+            (optimizing * (2 + backlog.max(breadth).min(MAX_STEPS)) / 2) << (state.setbacks.get() / 2).min(24);
         let optimizes = settings.max_tier == Tier::Optimizing
             && size <= settings.js_max_optimized_size
             && !state.has_given_up.get();
@@ -75,7 +81,7 @@ impl Tiers {
     fn new(vm: &Vm, records_functions: bool) -> Rc<Tiers> {
         let queue = CompileQueue::new(&vm.backend, Some(Interrupt::JsCodeReady));
         let functions = records_functions.then(RefCell::default);
-        Rc::new(Tiers { queue, pending: RefCell::default(), clock: Cell::new(0), functions })
+        Rc::new(Tiers { queue, pending: RefCell::default(), clock: Cell::new(0), optimized: Cell::new(0), functions })
     }
 
     /// Asks for baseline code if it is time to. Says whether it is time for optimized code.

@@ -1,3 +1,4 @@
+// tierup: --set js.optimize-threshold=250
 // Each expression is made hot on small integers, then on doubles, and after each is given every pair of edge values.
 const edges = [0, -0, 1, -1, 2, 7, -7, 31, 32, 65536, 2147483647, -2147483648, 4294967295, 0.5, -0.5, 2.5, 1e21, NaN, -Infinity];
 const others = [true, null, undefined, "3"];
