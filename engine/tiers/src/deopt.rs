@@ -17,6 +17,10 @@ helper_table! {
         let table = &version.installed.get().expect("running code is installed").1;
         let exit = table.exits[exit as usize];
         learn(vm, version, exit);
+        // Optimized loops do not stop to install code, and what has been waiting is about to be needed.
+        if let Some(compilers) = vm.compilers() {
+            compilers.install_finished(vm);
+        }
         let recipe = &table.recipes[exit.recipe as usize];
         let values = Values::rebuild(vm, recipe, saved);
         let contents: Vec<_> = recipe.frames.iter().rev().enumerate().map(|(depth, frame)| values.frame(frame, depth == 0)).collect();
