@@ -122,9 +122,13 @@ impl<'a, U: Unit, const RECORDS: bool> Parser<'a, U, RECORDS> {
 
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.position += usize::from(found);
-        found
+        // Not `position += usize::from(found)`: once that is inlined into a branch, Rust 1.95 drops the comparison that
+        // the sum needs (its `SimplifyComparisonIntegral` pass).
+        if self.peek() != byte {
+            return false;
+        }
+        self.position += 1;
+        true
     }
 
     #[inline(always)]

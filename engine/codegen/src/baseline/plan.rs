@@ -8,6 +8,7 @@ use tierup_vm::{Code, Gc, Kind, Op, Shape, Value, Vm, Watchpoint};
 use super::{Baseline, ResumePoint};
 use crate::Type;
 
+const NUMBERS: Seen = Seen::INT32.union(Seen::DOUBLE).union(Seen::OVERFLOW);
 /// A site with more shapes than this calls its cache.
 const MAX_SHAPES: usize = 4;
 /// Larger literals and scopes are made by a call.
@@ -173,7 +174,7 @@ impl<'a> Planner<'a> {
             | I::BitNot { .. }
             | I::ToNumber { .. }
             | I::ToNumeric { .. }
-            | I::ToPropertyKey { .. } => numeric(op.seen()),
+            | I::ToPropertyKey { .. } => self.numeric(op.seen()),
             I::IteratorStep { .. } if op.seen() == Seen::INT32 => {
                 self.may_miss = true;
                 Fast::Plain
@@ -222,7 +223,7 @@ impl<'a> Planner<'a> {
                 if let Some((comparison, ..)) = instruction.as_compare_branch() {
                     self.comparison(comparison, op.seen())
                 } else if instruction.as_binary().is_some() {
-                    numeric(op.seen())
+                    self.numeric(op.seen())
                 } else {
                     self.cached(op).unwrap_or(Fast::Generic)
                 }
@@ -231,13 +232,20 @@ impl<'a> Planner<'a> {
     }
 
     fn comparison(&mut self, comparison: Comparison, seen: Seen) -> Fast {
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::StrictEqual);
-        match numeric(seen) {
-            Fast::Generic if is_equality => {
-                self.may_miss = !(Seen::OBJECT | Seen::ODDBALL).contains(seen);
-                Fast::Seen(seen)
-            }
-            fast => fast,
+        if NUMBERS.contains(seen) || !matches!(comparison, Comparison::Equal | Comparison::StrictEqual) {
+            return self.numeric(seen);
+        }
+        self.may_miss = !(Seen::OBJECT | Seen::ODDBALL).contains(seen);
+        Fast::Seen(seen)
+    }
+
+    /// A site that has met numbers and other values too keeps its fast path for the numbers.
+    fn numeric(&mut self, seen: Seen) -> Fast {
+        self.may_miss = !NUMBERS.contains(seen);
+        match seen & NUMBERS {
+            _ if seen.is_empty() => Fast::Cold,
+            numbers if numbers.is_empty() => Fast::Generic,
+            numbers => Fast::Seen(numbers),
         }
     }
 
@@ -331,13 +339,5 @@ impl<'a> Planner<'a> {
         let shape = cache.shape.filter(|shape| is_base && shape.is_settled())?;
         let prototype = Value::from(shape.prototype?).bits();
         Some(Fast::This { constructor: cache.targets.callee.bits(), prototype, object: self.allocation(shape) })
-    }
-}
-
-fn numeric(seen: Seen) -> Fast {
-    match seen {
-        _ if seen.is_empty() => Fast::Cold,
-        _ if (Seen::INT32 | Seen::DOUBLE | Seen::OVERFLOW).contains(seen) => Fast::Seen(seen),
-        _ => Fast::Generic,
     }
 }
