@@ -16,6 +16,8 @@ const ROW_GAP: f64 = 8.0;
 const FIGURE_ROOM: f64 = 64.0;
 /// The axis is labelled again after this much height.
 const AXIS_EVERY: f64 = 900.0;
+/// Fewer rows than this can do with the axis at the foot.
+const MIN_LAST_ROWS: usize = 8;
 
 pub enum Bar {
     Ratio(Ratio),
@@ -77,8 +79,8 @@ impl Ratios {
         };
 
         let mut last_axis = figure.height;
-        for row in &self.rows {
-            if figure.height - last_axis > AXIS_EVERY {
+        for (index, row) in self.rows.iter().enumerate() {
+            if figure.height - last_axis > AXIS_EVERY && index + MIN_LAST_ROWS <= self.rows.len() {
                 last_axis = axis(&mut figure);
             }
             let top = figure.height;
