@@ -25,7 +25,7 @@ module.exports = [
   scripts(["suites/core/js/*.js"], {}, shared),
   scripts(["suites/libraries/*.js"], given("read acorn _ marked pako ts"), shared),
   scripts(["suites/libraries/!(inputs).js"], given("choices checkText")),
-  scripts(["suites/wasm-apps/*.cjs"], given("require process TextEncoder TextDecoder choices checkText"), shared),
+  scripts(["suites/wasm-apps/*.cjs"], given("require exports process TextEncoder TextDecoder choices checkText"), shared),
   scripts(["suites/drivers/*.js"], given("performance console"), shared),
   scripts(["suites/drivers/measure.js"], {
     ...given("plan host describe requireFile importFile WebAssembly"),
