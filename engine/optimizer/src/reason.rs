@@ -15,13 +15,6 @@ macro_rules! reasons {
                     $(Reason::$variant => $name,)*
                 }
             }
-
-            /// What happened, in a phrase for `tierup explain`.
-            pub fn help(self) -> &'static str {
-                match self {
-                    $(Reason::$variant => $help,)*
-                }
-            }
         }
     };
 }
