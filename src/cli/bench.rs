@@ -59,6 +59,8 @@ pub struct Args {
     /// Read this file instead of the nearest tierup.toml
     #[arg(long, value_name = "FILE")]
     toml: Option<PathBuf>,
+    #[command(flatten)]
+    table: super::report::Table,
 }
 
 impl Args {
@@ -86,18 +88,18 @@ impl Args {
             return super::print(benchmarks.iter().map(line).collect::<String>().as_bytes());
         }
 
-        let Self { budget, timeout, counts_only, dir: dirs, commit, out, .. } = self;
+        let Self { budget, timeout, counts_only, dir: dirs, commit, out, table, .. } = self;
         let options =
             harness::Options { budget, timeout, counts_only, dirs, commit, project: &project, scratch, out: &out };
         let results = harness::measure(&benchmarks, configs, &options)?;
         if !results.sessions[0].complete {
             eprintln!("Stopped after {}.", tierup_suites::text::count(results.runs.len(), "process"));
             if !results.runs.is_empty() {
-                super::report::publish(&results, &out)?;
+                super::report::publish(&results, &out, table)?;
             }
             return Ok(ExitCode::from(INTERRUPTED));
         }
-        let summary = super::report::publish(&results, &out)?;
+        let summary = super::report::publish(&results, &out, table)?;
         Ok(ExitCode::from(u8::from(summary.failures().next().is_some())))
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use tierup::{Event, Events, Tier};
@@ -13,7 +13,7 @@ use tierup_backend::events::{CollectionKind, TimedEvent};
 use tierup_suites::protocol::{self, Job, Plan, Record, Sampling};
 use tierup_suites::results::{self, EventKind};
 use tierup_wasm::wasi::{self, Wasi};
-use tierup_wasm::{Extern, Func, FuncType, Module, Store, Value};
+use tierup_wasm::{Error, Extern, Func, FuncType, Module, Store, Value};
 
 use super::options::EngineArgs;
 use super::wasm;
@@ -35,15 +35,20 @@ impl Args {
                 report(engine.events())?;
                 Ok(outcome.map(|_| ExitCode::SUCCESS)?)
             }),
-            Job::Wasm { module, dirs, sampling } => {
+            Job::Wasm { module, dirs, sampling, repeat } => {
                 let (origin, backend) = (Instant::now(), Backend::new(engine.settings()?));
                 let name = module.display().to_string();
                 let bytes = std::fs::read(&module).with_context(|| format!("cannot read {name}"))?;
+                let args = EngineArgs { dir: dirs, ..EngineArgs::default() };
                 // Not its whole path, which a program may print, and which differs between checkouts.
-                let wasi = wasm::world("benchmark", &[], &EngineArgs { dir: dirs, ..EngineArgs::default() })?;
-                let outcome = Store::new(&backend)
-                    .map(ManuallyDrop::new)
-                    .and_then(|store| run_wasm(&store, &Module::new(&name, bytes)?, wasi, sampling, origin));
+                let world = || wasm::world("benchmark", &[], &args).map_err(|error| Error::Host(error.into()));
+                let outcome = Store::new(&backend).map(ManuallyDrop::new).and_then(|store| {
+                    let module = Module::new(&name, bytes)?;
+                    match sampling {
+                        Some(sampling) => call_export(&store, &module, world()?, sampling, origin),
+                        None => repeat_command(&store, &module, world, repeat, origin),
+                    }
+                });
                 report(backend.events())?;
                 outcome.map_or_else(|error| wasm::failed(&name, error, &engine), |()| Ok(ExitCode::SUCCESS))
             }
@@ -51,13 +56,38 @@ impl Args {
     }
 }
 
-fn run_wasm(
+fn call_export(store: &Store, module: &Module, wasi: Wasi, sampling: Sampling, origin: Instant) -> Result<(), Error> {
+    let run = wasi.instantiate(store, module, |_| None)?.function(store, "run")?;
+    let iterate = |count| {
+        let start = Instant::now();
+        (1..count).try_for_each(|_| run.call_with(store, &[], |_| ()))?;
+        Ok((run.call(store, &[])?, start.elapsed()))
+    };
+    let describe = |values: Vec<Value>| Some(values.iter().map(Value::to_string).collect::<Vec<_>>().join(","));
+    sampling.measure(origin, iterate, describe)
+}
+
+/// Each iteration has an instance of its own. They share compiled code, and only the first one's output is kept.
+fn repeat_command(
     store: &Store,
     module: &Module,
-    wasi: Wasi,
-    sampling: Option<Sampling>,
+    world: impl Fn() -> Result<Wasi, Error>,
+    sampling: Sampling,
     origin: Instant,
-) -> tierup_wasm::Result<()> {
+) -> Result<(), Error> {
+    let mut is_first = true;
+    let mut run = || {
+        let mut wasi = world()?;
+        if !std::mem::take(&mut is_first) {
+            store.clear();
+            wasi.discard_output().map_err(|error| Error::Host(error.into()))?;
+        }
+        time_command(store, module, wasi)
+    };
+    sampling.measure(origin, |count| Ok(((), (0..count).map(|_| run()).sum::<Result<_, _>>()?)), |()| None)
+}
+
+fn time_command(store: &Store, module: &Module, wasi: Wasi) -> Result<Duration, Error> {
     // When `bench.start` and `bench.end` were called.
     let marks: Rc<[Cell<Option<Instant>>; 2]> = Rc::default();
     let instance = wasi.instantiate(store, module, |import| {
@@ -68,16 +98,11 @@ fn run_wasm(
             Ok(())
         })))
     })?;
-    if let Some(sampling) = sampling {
-        let run = instance.function(store, "run")?;
-        let describe = |values: Vec<Value>| Some(values.iter().map(Value::to_string).collect::<Vec<_>>().join(","));
-        return sampling.measure(origin, || run.call(store, &[]), describe);
-    }
     let start = Instant::now();
-    let status = wasi::run_command(store, instance)?;
-    let (start, end) = (marks[0].get().unwrap_or(start), marks[1].get().unwrap_or_else(Instant::now));
-    Record::Span { began_ms: (start - origin).as_secs_f64() * 1e3, ns: (end - start).as_nanos() as f64 }.send();
-    if status == 0 { Ok(()) } else { Err(tierup_wasm::Error::Exit(status)) }
+    match wasi::run_command(store, instance)? {
+        0 => Ok(marks[1].get().unwrap_or_else(Instant::now) - marks[0].get().unwrap_or(start)),
+        status => Err(Error::Exit(status)),
+    }
 }
 
 fn report(events: &Events) -> Result<()> {

@@ -60,7 +60,7 @@ function measure(entry) {
   var began, result, spent = 0, last = 0, best = Infinity, improvedAt = 0;
 
   function record(ms) {
-    var each = ms / batch;
+    var each = (entry.span ? entry.span() : ms) / batch;
     if (times.length > 0) spent += ms;
     if (each < best * 0.95) {
       best = each;
@@ -130,22 +130,29 @@ function start(exported) {
 }
 
 function runWasm() {
-  var module = new WebAssembly.Module(host.readBinary(plan.files[0]));
-  var wasi = plan.wasi && host.wasi(plan), began, ended;
-  var instance = new WebAssembly.Instance(module, {
-    wasi_snapshot_preview1: wasi ? wasi.wasiImport : {},
-    bench: { start: function () { began = now(); }, end: function () { ended = now(); } },
-  });
-  if (plan.form === "wasm-export") {
-    if (wasi && instance.exports.memory) {
-      wasi.initialize({ exports: { memory: instance.exports.memory, _initialize: instance.exports._initialize } });
-    }
-    return measure({ run: instance.exports.run, describe: String });
+  var module = new WebAssembly.Module(host.readBinary(plan.files[0])), wasi, instance, began, ended, runs = 0;
+  function instantiate() {
+    wasi = plan.wasi && host.wasi(plan, runs++ > 0);
+    instance = new WebAssembly.Instance(module, {
+      wasi_snapshot_preview1: wasi ? wasi.wasiImport : {},
+      bench: { start: function () { began = now(); }, end: function () { ended = now(); } },
+    });
   }
-  began = now();
-  var status = wasi.start(instance);
-  if (status) throw new Error("the program exited with status " + status);
-  send({ record: "span", began_ms: began, ns: ((ended || now()) - began) * 1e6 });
+  function runCommand() {
+    ended = 0;
+    began = now();
+    var status = wasi.start(instance);
+    if (status) throw new Error("the program exited with status " + status);
+    ended = ended || now();
+  }
+  if (plan.form === "wasi-command") {
+    return measure({ prepare: instantiate, run: runCommand, span: function () { return ended - began; } });
+  }
+  instantiate();
+  if (wasi && instance.exports.memory) {
+    wasi.initialize({ exports: { memory: instance.exports.memory, _initialize: instance.exports._initialize } });
+  }
+  measure({ run: instance.exports.run, describe: String });
 }
 
 var started = now();

@@ -7,10 +7,11 @@ var host = {
   read: function (path) { return fs.readFileSync(path, "utf8"); },
   readBinary: fs.readFileSync,
   require: require,
-  wasi: function (plan) {
-    var preopens = {};
-    plan.dirs.forEach(function (dir) { preopens[dir] = dir; });
-    return new (require("node:wasi").WASI)({ version: "preview1", args: ["benchmark"], preopens: preopens });
+  wasi: function (plan, isQuiet) {
+    var options = { version: "preview1", args: ["benchmark"], preopens: {} };
+    plan.dirs.forEach(function (dir) { options.preopens[dir] = dir; });
+    if (isQuiet) options.stdout = options.stderr = fs.openSync("/dev/null", "w");
+    return new (require("node:wasi").WASI)(options);
   },
 };
 

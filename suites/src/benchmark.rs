@@ -63,7 +63,11 @@ impl Benchmark {
     pub fn new(suite: &str, name: &str, form: Form, files: Vec<PathBuf>, folder: &Path) -> Self {
         let language = files.last().and_then(|file| language_of(file)).unwrap_or_default();
         let id = BenchmarkId { suite: suite.to_owned(), language, name: name.to_owned() };
-        Self { id, form, files, folder: folder.to_owned(), checks_itself: false, effort: Effort::default() }
+        let mut effort = Effort::default();
+        if matches!(form, Form::WasiCommand { .. }) {
+            effort.counted_iterations = 1;
+        }
+        Self { id, form, files, folder: folder.to_owned(), checks_itself: false, effort }
     }
 
     pub fn source_hash(&self) -> String {

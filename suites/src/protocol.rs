@@ -5,7 +5,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +28,14 @@ pub struct Plan {
 pub enum Job {
     /// The JavaScript driver, which holds its own plan.
     Driver(PathBuf),
-    /// Call a module's `run` as the rule says, or with no rule run it once as a WASI command.
-    Wasm { module: PathBuf, dirs: Vec<PathBuf>, sampling: Option<Sampling> },
+    /// Call a module's `run` as `sampling` says, or with none run it as a WASI command, as `repeat` says.
+    Wasm {
+        module: PathBuf,
+        dirs: Vec<PathBuf>,
+        sampling: Option<Sampling>,
+        #[serde(default)]
+        repeat: Sampling,
+    },
 }
 
 /// When a process stops iterating. `drivers/measure.js` applies the same rule.
@@ -67,7 +73,7 @@ pub enum Record {
         iterations_ns: Vec<f64>,
         batches: Vec<u32>,
     },
-    /// The measured part of a WASI command.
+    /// The measured part of a WASI command that is run only once.
     Span {
         began_ms: f64,
         ns: f64,
@@ -94,22 +100,24 @@ impl Record {
 }
 
 impl Sampling {
-    /// Times `iterate` and sends the records. `origin` is when the engine's clock started.
+    /// Times iterations and sends the records. `origin` is when the engine's clock started.
+    ///
+    /// `iterate` runs so many, and gives the last one's result and the time that counts.
     pub fn measure<T, E>(
         &self,
         origin: Instant,
-        mut iterate: impl FnMut() -> Result<T, E>,
+        mut iterate: impl FnMut(u32) -> Result<(T, Duration), E>,
         describe: impl FnOnce(T) -> Option<String>,
     ) -> Result<(), E> {
         let ms_since = |start: Instant| start.elapsed().as_secs_f64() * 1e3;
         Record::Iterating.send();
         let (began_ms, start) = (ms_since(origin), Instant::now());
-        let first = iterate()?;
-        let mut last = ms_since(start);
+        let (first, time) = iterate(1)?;
+        let (mut last, mut best) = (ms_since(start), time.as_secs_f64() * 1e3);
         Record::First.send();
 
-        let (mut iterations_ns, mut batches, mut batch) = (vec![last * 1e6], vec![1], 1u32);
-        let (mut spent, mut best, mut improved_at) = (0.0, last, 0.0);
+        let (mut iterations_ns, mut batches, mut batch) = (vec![best * 1e6], vec![1], 1u32);
+        let (mut spent, mut improved_at) = (0.0, 0.0);
         loop {
             let taken = iterations_ns.len();
             let stretch = spent < self.slice_ms || taken < self.wanted || spent < 2.0 * improved_at;
@@ -125,12 +133,10 @@ impl Sampling {
                 batch = batch.saturating_mul(2);
             }
             let start = Instant::now();
-            for _ in 0..batch {
-                iterate()?;
-            }
+            let each = iterate(batch)?.1.as_secs_f64() * 1e3 / f64::from(batch);
             last = ms_since(start);
             spent += last;
-            let each = last / f64::from(batch);
+
             if each < best * 0.95 {
                 (best, improved_at) = (each, spent);
             }

@@ -138,6 +138,9 @@ pub struct Run {
     /// The untimed process that the counts come from.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deterministic: bool,
+    /// The engine had compiled everything before the timed span, so one iteration is its steady state.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub precompiled: bool,
     #[serde(default)]
     pub session: String,
     /// Processes of one benchmark with the same session and round ran one after the other.

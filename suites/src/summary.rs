@@ -70,7 +70,8 @@ impl Cell {
         } else if run.deterministic || run.iterations_ns.is_empty() {
             self.counted = Some(run);
         } else {
-            let warmup = Warmup::of(&run.iterations_ns);
+            let mut warmup = Warmup::of(&run.iterations_ns);
+            warmup.steady_from = warmup.steady_from.or(run.precompiled.then_some(0));
             self.timed.push((run, warmup));
         }
     }
@@ -150,7 +151,11 @@ pub struct Row {
 impl Row {
     /// How many times as fast configuration `of` is as configuration `over`.
     pub fn speedup(&self, of: usize, over: usize) -> Option<(Metric, Estimate)> {
-        self.cells[over].as_ref()?.over(self.cells[of].as_ref()?, None)
+        self.speedup_in(of, over, None)
+    }
+
+    pub fn speedup_in(&self, of: usize, over: usize, metric: Option<Metric>) -> Option<(Metric, Estimate)> {
+        self.cells[over].as_ref()?.over(self.cells[of].as_ref()?, metric)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &Run> {
@@ -225,7 +230,11 @@ impl Summary {
 }
 
 pub fn mean_speedup(rows: &[Row], of: usize, over: usize) -> Option<Mean> {
-    let speedups: Vec<Estimate> = rows.iter().filter_map(|row| Some(row.speedup(of, over)?.1)).collect();
+    mean_speedup_in(rows, of, over, None)
+}
+
+pub fn mean_speedup_in(rows: &[Row], of: usize, over: usize, metric: Option<Metric>) -> Option<Mean> {
+    let speedups: Vec<Estimate> = rows.iter().filter_map(|row| Some(row.speedup_in(of, over, metric)?.1)).collect();
     Some(Mean { ratio: Estimate::geometric_mean(&speedups)?.ratio(), benchmarks: speedups.len() })
 }
 

@@ -1,10 +1,11 @@
 //! The table that `tierup bench` and `tierup report` print.
 
 use crate::config::Tier;
-use crate::summary::{Metric, Row, Summary, mean_speedup};
+use crate::summary::{Metric, Row, Summary, mean_speedup_in};
 use crate::text::{self, one_line};
 
-pub fn render(summary: &Summary) -> String {
+/// With no metric, it is `steady`, or `launch` where there is no steady state.
+pub fn render(summary: &Summary, metric: Option<Metric>) -> String {
     let Some(reference) = summary.configs.first() else { return "No benchmark was measured.\n".to_owned() };
     let mut lines = Vec::new();
     for (title, rows) in summary.groups() {
@@ -12,7 +13,7 @@ pub fn render(summary: &Summary) -> String {
         let mut means = vec!["geometric mean".to_owned(), String::new()];
         for (column, config) in summary.configs.iter().enumerate().skip(1) {
             heading.extend([one_line(&config.name, 40), "speedup".to_owned(), String::new()]);
-            let mean = mean_speedup(rows, column, 0);
+            let mean = mean_speedup_in(rows, column, 0, metric);
             means.push(
                 mean.filter(|mean| mean.benchmarks < rows.len())
                     .map_or(String::new(), |mean| format!("of {}", mean.benchmarks)),
@@ -23,7 +24,7 @@ pub fn render(summary: &Summary) -> String {
         }
         heading.push("deopts".to_owned());
         lines.push(heading);
-        lines.extend(rows.iter().map(|row| line(summary, row)));
+        lines.extend(rows.iter().map(|row| line(summary, row, metric)));
         if rows.len() > 1 && means[1..].iter().any(|cell| !cell.is_empty()) {
             lines.push(means);
         }
@@ -31,7 +32,13 @@ pub fn render(summary: &Summary) -> String {
     }
     let mut table = text::columns(&lines, 1);
     if summary.rows.iter().flat_map(|row| row.cells.iter().flatten()).any(|cell| !cell.timed.is_empty()) {
-        table += "Times are of one steady iteration.";
+        table += match metric {
+            None | Some(Metric::Steady) => "Times are of one steady iteration.",
+            Some(Metric::First) => "Times are of the first iteration.",
+            Some(Metric::Launch) => "Times are from launch to result.",
+            Some(Metric::Compile) => "Times are of all compiles, on any thread.",
+            Some(Metric::Memory | Metric::Counts) => "Sizes are of peak resident memory.",
+        };
         if summary.configs.len() > 1 {
             table += &format!(" Speedups are over {}, with 95% intervals.", one_line(&reference.name, 40));
         }
@@ -47,17 +54,17 @@ pub fn render(summary: &Summary) -> String {
     table
 }
 
-fn line(summary: &Summary, row: &Row) -> Vec<String> {
+fn line(summary: &Summary, row: &Row, wanted: Option<Metric>) -> Vec<String> {
     let unchecked = row.cells.iter().flatten().any(|cell| cell.is_unchecked());
     let mut line = vec![format!("{}{}", one_line(&row.id.name, 60), if unchecked { " (unchecked)" } else { "" })];
     for (column, cell) in row.cells.iter().enumerate() {
-        let speedup = row.speedup(column, 0);
+        let speedup = row.speedup_in(column, 0, wanted);
         line.push(match cell {
             None => "-".to_owned(),
             Some(cell) => {
-                let metric = speedup.map_or(cell.default_metric(), |speedup| speedup.0);
-                let mark = if metric == Metric::Launch { "* " } else { "" };
-                let time = cell.estimate(metric).map(|time| format!("{mark}{}", text::duration(time.value())));
+                let metric = wanted.or(speedup.map(|speedup| speedup.0)).unwrap_or(cell.default_metric());
+                let mark = if metric == Metric::Launch && wanted.is_none() { "* " } else { "" };
+                let time = cell.estimate(metric).map(|figure| format!("{mark}{}", metric.show(figure.value())));
                 cell.failure.as_ref().map(|run| run.status.to_string()).or(time).unwrap_or_else(|| "ok".to_owned())
             }
         });

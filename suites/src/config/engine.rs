@@ -87,18 +87,17 @@ impl Engine {
     }
 
     pub fn can_run(self, tier: Tier, form: &Form) -> bool {
-        let (wasi, marked) = match *form {
-            Form::WasmExport { wasi, .. } => (wasi, false),
-            Form::WasiCommand { marked } => (true, marked),
+        let wasi = match *form {
+            Form::WasmExport { wasi, .. } => wasi,
+            Form::WasiCommand { .. } => true,
             Form::Broken(_) => return true,
             _ => return self.host().is_some(),
         };
         match self {
-            Self::Tierup | Self::Wasmtime => true,
+            Self::Tierup | Self::Wasmtime | Self::Wasmi => true,
             Self::Node => tier != Tier::Interpreter,
             Self::Jsc => !wasi,
             Self::Quickjs => false,
-            Self::Wasmi => !marked,
         }
     }
 

@@ -1,6 +1,7 @@
 //! One benchmark under one configuration: the command that runs it, and the run that comes of it.
 
 mod deopts;
+mod marks;
 mod reading;
 
 use std::path::{Path, PathBuf};
@@ -110,8 +111,8 @@ impl Pair {
         settings.push(if sampling.fixed.is_some() { "deterministic=true" } else { "timeline=true" }.to_owned());
         let module = self.benchmark.files[0].clone();
         let job = match self.benchmark.form {
-            Form::WasmExport { .. } => Job::Wasm { module, dirs, sampling: Some(sampling) },
-            Form::WasiCommand { .. } => Job::Wasm { module, dirs, sampling: None },
+            Form::WasmExport { .. } => Job::Wasm { module, dirs, sampling: Some(sampling), repeat: sampling },
+            Form::WasiCommand { .. } => Job::Wasm { module, dirs, sampling: None, repeat: sampling },
             _ => Job::Driver(self.write_driver(sampling, &dirs, files)?),
         };
         Ok(Plan { settings, job })
@@ -126,10 +127,14 @@ impl Pair {
         dirs: &[PathBuf],
         files: &Path,
     ) -> Result<()> {
-        let assemble = |text: &str| {
+        let write = |module: Vec<u8>| {
             let path = files.join(DRIVER_NAME).with_extension("wasm");
-            std::fs::write(&path, wat::parse_str(text)?)?;
-            anyhow::Ok(path)
+            std::fs::write(&path, module).map(|()| path)
+        };
+        // Imports come first in a module, and both parts start with theirs.
+        let assemble = |imports: &str, rest: &str| {
+            let text = [imports, include_str!("../../drivers/records.wat"), rest].concat();
+            anyhow::Ok(write(wat::parse_str(text)?)?)
         };
         let mut main = self.peer_files(files)?.remove(0);
         for dir in dirs {
@@ -139,15 +144,20 @@ impl Pair {
             command.args(["--invoke", "run"]);
             if self.config.engine == Engine::Wasmtime {
                 command.arg("--preload").arg(format!("benchmark={}", main.display()));
+                let types = results.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
                 let driver = include_str!("../../drivers/wasmtime.wat")
-                    .replace("RESULT_TYPES", &results.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
+                    .replace("RESULT_TYPES", &types)
                     .replace("SAMPLE_NS", &format!("{:.0}", sampling.sample_ms * 1e6))
                     .replace("SLICE_NS", &format!("{:.0}", sampling.slice_ms.min(sampling.deadline_ms) * 1e6));
-                main = assemble(&driver)?;
+                main = assemble(&format!(r#"(import "benchmark" "run" (func $run (result {types})))"#), &driver)?;
             }
         } else if self.benchmark.form == (Form::WasiCommand { marked: true }) {
-            let marks = assemble(r#"(module (func (export "start")) (func (export "end")))"#)?;
-            command.arg("--preload").arg(format!("bench={}", marks.display()));
+            if self.config.engine == Engine::Wasmtime {
+                let marks = assemble("", include_str!("../../drivers/marks.wat"))?;
+                command.arg("--preload").arg(format!("bench={}", marks.display()));
+            } else {
+                main = write(marks::remove(&std::fs::read(&main)?)?)?;
+            }
         }
         command.arg(main);
         Ok(())

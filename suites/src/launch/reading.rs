@@ -28,7 +28,10 @@ pub fn fill(run: &mut Run, outcome: Outcome, pair: &Pair, timeout: Duration) {
             Record::First => first = Some(at),
             Record::End => end = at,
             Record::Error { message } => thrown = Some(message),
-            Record::Span { began_ms, ns } => (origin_ms, run.iterations_ns) = (began_ms, vec![ns]),
+            Record::Span { began_ms, ns } => {
+                (origin_ms, run.iterations_ns) = (began_ms, vec![ns]);
+                run.precompiled = pair.config.engine == Engine::Wasmtime;
+            }
             Record::Done { result, began_ms, iterations_ns, batches } => {
                 (run.result, origin_ms, run.iterations_ns) = (result, began_ms, iterations_ns);
                 run.batches = if batches.iter().all(|&batch| batch == 1) { Vec::new() } else { batches };
@@ -99,7 +102,7 @@ fn settle_result(run: &mut Run, said: &Said, pair: &Pair, iterating: bool) -> Ch
     let output = String::from_utf8_lossy(&said.output_tail);
     if let Form::WasmExport { results, .. } = &pair.benchmark.form {
         run.result = wasm_values(results, run.result.as_deref().unwrap_or(&output));
-    } else if !iterating && said.output_bytes > 0 {
+    } else if (!iterating || matches!(pair.benchmark.form, Form::WasiCommand { .. })) && said.output_bytes > 0 {
         let last_line = one_line(output.lines().last().unwrap_or_default(), 60);
         run.result =
             Some(format!("{} bytes of output, {}, ending {last_line:?}", said.output_bytes, said.output_digest.hex()));

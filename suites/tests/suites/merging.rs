@@ -13,7 +13,7 @@ fn session(id: &str, commit: &str, runs: Vec<Run>) -> Results {
 
 fn tables(results: &Results) -> (String, Vec<Vec<u8>>) {
     let summary = Summary::of(results);
-    (table::render(&summary), export::files(&summary).unwrap().map(|file| file.1).to_vec())
+    (table::render(&summary, None), export::files(&summary).unwrap().map(|file| file.1).to_vec())
 }
 
 #[test]

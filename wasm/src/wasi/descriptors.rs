@@ -77,6 +77,12 @@ impl Descriptors {
         output
     }
 
+    pub fn discard(&mut self, number: usize) -> std::io::Result<()> {
+        let nowhere = File::options().write(true).open("/dev/null")?;
+        self.0[number] = Some(Descriptor::new(Stream::File(nowhere), rights::ALL & !rights::READ));
+        Ok(())
+    }
+
     /// Takes the lowest free number past the standard streams.
     pub fn add(&mut self, descriptor: Descriptor) -> usize {
         let number = (3..self.0.len()).find(|&number| self.0[number].is_none()).unwrap_or(self.0.len());

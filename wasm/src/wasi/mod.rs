@@ -66,6 +66,11 @@ impl Wasi {
         self.descriptors.capture(2)
     }
 
+    /// Sends standard output and standard error nowhere.
+    pub fn discard_output(&mut self) -> std::io::Result<()> {
+        [1, 2].into_iter().try_for_each(|number| self.descriptors.discard(number))
+    }
+
     /// Instantiates a module, which need not use WASI at all, and runs its `_initialize` if it has one.
     ///
     /// `other` gets the first say on each import. Sightglass's `bench.start` and `bench.end` do nothing unless it
