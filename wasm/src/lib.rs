@@ -21,9 +21,10 @@ pub mod script;
 mod types;
 pub mod wasi;
 
-pub use api::{Extern, Func, Global, Instance, Memory, Object, Ref, Table, Tag, Value};
+pub use api::{DirectCall, Extern, Func, Global, Instance, Memory, Object, Ref, Table, Tag, Value};
 pub use error::{Error, Frame, Result, Trap, TrapKind};
 pub use module::{Export, Import, Module};
 pub use runtime::Store;
+pub use runtime::activation::Place;
 pub use runtime::objects::CELL_KIND;
 pub use types::{ExternType, FuncType, GlobalType, HeapType, Limits, MemoryType, RefType, TableType, TypeId, ValType};

@@ -14,12 +14,6 @@ pub enum Interrupt {
     Terminate = 1,
     /// A JavaScript compile has finished.
     JsCodeReady = 2,
-    /// A WebAssembly compile has finished.
-    WasmCodeReady = 4,
-    /// A profiler wants a sample.
-    Sample = 8,
-    /// The embedder or a debugger wants a turn.
-    Host = 16,
 }
 
 #[derive(Debug, Default)]
@@ -39,11 +33,6 @@ impl Limit {
     /// The pending interrupts, one bit each, for code that uses no stack and serves only one of them.
     #[inline]
     pub fn pending_flags(&self) -> &AtomicU32 {
-        &self.pending
-    }
-
-    /// The pending [`Interrupt`]s, for code that serves only some of them.
-    pub fn flags(&self) -> &AtomicU32 {
         &self.pending
     }
 

@@ -2,18 +2,19 @@
 
 use std::arch::asm;
 
-/// Where unwinding ends.
-pub(super) struct Landing {
+/// Where a thread is, or where unwinding ends.
+#[derive(Clone, Copy)]
+pub struct Registers {
     pub pc: usize,
     pub stack_pointer: usize,
     pub frame_pointer: usize,
 }
 
 /// Takes the faulting instruction's address and frame pointer.
-pub(super) type FaultHandler = unsafe extern "C" fn(usize, usize) -> !;
+pub type FaultHandler = unsafe extern "C" fn(usize, usize) -> !;
 
 #[inline(always)]
-pub(super) fn stack_pointer() -> usize {
+pub fn stack_pointer() -> usize {
     let pointer;
     // SAFETY: this only reads a register.
     unsafe {
@@ -29,15 +30,15 @@ pub(super) fn stack_pointer() -> usize {
 ///
 /// # Safety
 /// `frame_pointer` is that of a live frame of compiled code.
-pub(super) unsafe fn caller_of(frame_pointer: usize) -> (usize, usize) {
+pub unsafe fn caller_of(frame_pointer: usize) -> (usize, usize) {
     // SAFETY: on both processors a frame pointer points at the caller's, which the return address follows.
     let [frame_pointer, return_address] = unsafe { *(frame_pointer as *const [usize; 2]) };
     (return_address, frame_pointer)
 }
 
 /// # Safety
-/// The landing is a handler in a live frame, and no Rust frame below that one has anything to drop.
-pub(super) unsafe fn jump(Landing { pc, stack_pointer, frame_pointer }: Landing) -> ! {
+/// The place is a handler in a live frame, and no Rust frame below that one has anything to drop.
+pub unsafe fn jump(Registers { pc, stack_pointer, frame_pointer }: Registers) -> ! {
     // SAFETY: a `try_call` expects nothing of any other register.
     unsafe {
         #[cfg(target_arch = "x86_64")]
@@ -50,13 +51,15 @@ pub(super) unsafe fn jump(Landing { pc, stack_pointer, frame_pointer }: Landing)
 }
 
 #[cfg(target_arch = "x86_64")]
-pub(super) fn faulting_pc(context: &libc::ucontext_t) -> usize {
-    context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize
+pub fn registers(context: &libc::ucontext_t) -> Registers {
+    let [pc, stack_pointer, frame_pointer] =
+        [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|name| context.uc_mcontext.gregs[name as usize] as usize);
+    Registers { pc, stack_pointer, frame_pointer }
 }
 
 /// Makes the thread call `handler` when the signal returns.
 #[cfg(target_arch = "x86_64")]
-pub(super) fn redirect(context: &mut libc::ucontext_t, handler: FaultHandler) {
+pub fn redirect(context: &mut libc::ucontext_t, handler: FaultHandler) {
     let registers = &mut context.uc_mcontext.gregs;
     registers[libc::REG_RDI as usize] = registers[libc::REG_RIP as usize];
     registers[libc::REG_RSI as usize] = registers[libc::REG_RBP as usize];
@@ -66,13 +69,14 @@ pub(super) fn redirect(context: &mut libc::ucontext_t, handler: FaultHandler) {
 }
 
 #[cfg(target_arch = "aarch64")]
-pub(super) fn faulting_pc(context: &libc::ucontext_t) -> usize {
-    context.uc_mcontext.pc as usize
+pub fn registers(context: &libc::ucontext_t) -> Registers {
+    let libc::mcontext_t { pc, sp, regs, .. } = context.uc_mcontext;
+    Registers { pc: pc as usize, stack_pointer: sp as usize, frame_pointer: regs[29] as usize }
 }
 
 /// Makes the thread call `handler` when the signal returns.
 #[cfg(target_arch = "aarch64")]
-pub(super) fn redirect(context: &mut libc::ucontext_t, handler: FaultHandler) {
+pub fn redirect(context: &mut libc::ucontext_t, handler: FaultHandler) {
     let registers = &mut context.uc_mcontext;
     registers.regs[0] = registers.pc;
     registers.regs[1] = registers.regs[29];

@@ -19,9 +19,16 @@ static INSTALLED: RwLock<BTreeMap<usize, Arc<CodeMetadata>>> = RwLock::new(BTree
 /// This allocates nothing. The handler of a signal that generated code raised may call it, since the faulting thread
 /// cannot be holding the lock.
 pub fn lookup(pc: usize) -> Option<Arc<CodeMetadata>> {
-    let installed = INSTALLED.read().unwrap_or_else(PoisonError::into_inner);
-    let (_, code) = installed.range(..=pc).next_back()?;
-    code.contains(pc).then(|| code.clone())
+    containing(&INSTALLED.read().unwrap_or_else(PoisonError::into_inner), pc).cloned()
+}
+
+/// The tier of the code at `pc`, for a signal that may arrive anywhere. It gives up if the map is being changed.
+pub fn tier_at(pc: usize) -> Option<Tier> {
+    containing(&*INSTALLED.try_read().ok()?, pc).map(|code| code.tier)
+}
+
+fn containing(installed: &BTreeMap<usize, Arc<CodeMetadata>>, pc: usize) -> Option<&Arc<CodeMetadata>> {
+    installed.range(..=pc).next_back().map(|(_, code)| code).filter(|code| code.contains(pc))
 }
 
 pub(crate) fn register(code: Arc<CodeMetadata>) {

@@ -163,6 +163,11 @@ helper_table! {
         let call = callee.native().expect("the callee is a built-in").call;
         with_list(vm, count, |vm, args| call(vm, &Call { callee, this, new_target: None, args }))
     }
+    /// `throw` is that of a `DirectCall`.
+    fn throw_direct(vm: &mut Vm, throw: *const ()) -> Value {
+        // SAFETY: the compiler made the pointer from such a function.
+        done(unsafe { std::mem::transmute::<*const (), fn(&mut Vm) -> JsResult<()>>(throw) }(vm))
+    }
     fn call_spread(vm: &mut Vm, callee: Value, this: Value, array: Object) -> Value {
         Value::from_result(generic::call_spread(vm, callee, this, array))
     }

@@ -98,22 +98,33 @@ impl Vm {
 
     /// The JavaScript functions that are running, innermost first, inlined ones included.
     pub fn frames(&self) -> impl Iterator<Item = FrameInfo> + use<> {
-        let (mut next, mut inlined) = (self.frame, std::ptr::null::<OptimizedSite>());
+        self.frames_by_address().map(|(_, frame)| frame)
+    }
+
+    /// The address of the innermost frame, or 0.
+    #[inline]
+    pub fn frame_address(&self) -> usize {
+        self.frame as usize
+    }
+
+    /// Like [`Vm::frames`], with the address of the frame that each lies in.
+    pub fn frames_by_address(&self) -> impl Iterator<Item = (usize, FrameInfo)> + use<> {
+        let (mut next, mut inlined, mut address) = (self.frame, std::ptr::null::<OptimizedSite>(), 0);
         // SAFETY: every frame in the list is live, and has a site that its code keeps alive.
         std::iter::from_fn(move || unsafe {
             if inlined.is_null() {
                 let frame = std::ptr::NonNull::new(next)?.as_ptr();
                 let site = (*frame).site;
-                next = (*frame).caller;
+                (address, next) = (frame as usize, (*frame).caller);
                 if site as usize & 1 == 0 {
                     let code = Frame::function(frame).code();
-                    return Some(FrameInfo { code, offset: code.offset_of(site) });
+                    return Some((address, FrameInfo { code, offset: code.offset_of(site) }));
                 }
                 inlined = site.byte_sub(1).cast();
             }
             let site = &*inlined;
             inlined = site.caller;
-            Some(FrameInfo { code: site.code, offset: site.offset })
+            Some((address, FrameInfo { code: site.code, offset: site.offset }))
         })
     }
 }

@@ -134,6 +134,8 @@ pub struct Native {
     pub call: NativeFn,
     pub is_constructor: bool,
     pub step: Option<StepFn>,
+    /// Finds a way for optimized code to call one closure of this function with unboxed numbers.
+    pub direct: Option<fn(Object) -> Option<crate::tiering::DirectCall>>,
 }
 
 static NATIVE_SHAPE: PerRealm = PerRealm::new(|vm| {
@@ -143,7 +145,7 @@ static NATIVE_SHAPE: PerRealm = PerRealm::new(|vm| {
 
 impl Native {
     pub const fn new(name: &'static str, length: u8, call: NativeFn) -> Native {
-        Native { name, prefix: "", length, call, is_constructor: false, step: None }
+        Native { name, prefix: "", length, call, is_constructor: false, step: None, direct: None }
     }
 
     pub(crate) fn shape(vm: &Vm, prototype: Object) -> Shape {

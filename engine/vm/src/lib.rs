@@ -45,7 +45,7 @@ pub use object::{Accessor, Descriptor, Exotic, Lookup, Object, ObjectFlags, Prop
 pub use realm::{Assumption, Intrinsic, Library, Member, PerRealm, Realm};
 pub use scope::Scope;
 pub use shape::{Attributes, Location, Shape, ShapeData, ShapeId};
-pub use stack_trace::StackTrace;
+pub use stack_trace::{ForeignFrame, StackTrace};
 pub use store::{List, Store};
 pub use string::{Chars, JsString, StringBuilder};
 pub use symbol::{Symbol, SymbolKind};

@@ -10,6 +10,7 @@ use crate::{
 };
 
 /// The code and offset of each frame. The offset is negative, as its complement, in a frame that was called by `new`.
+/// A foreign frame has its text in place of the code.
 #[derive(Clone, Copy)]
 pub struct StackTrace(Store);
 
@@ -17,6 +18,13 @@ impl From<StackTrace> for Value {
     fn from(trace: StackTrace) -> Value {
         trace.0.into()
     }
+}
+
+/// A frame of another language.
+pub struct ForeignFrame {
+    /// The address of the JavaScript frame that it was called from, directly or not.
+    pub above: usize,
+    pub text: String,
 }
 
 #[derive(Default)]
@@ -43,13 +51,29 @@ impl StackTrace {
         let hidden = hide_up_to.and_then(|function| Value::from(function).as_function());
         let skipped = hidden.and_then(|function| vm.frames().position(|frame| frame.code == function.code()));
         let mut items = List::with_capacity(vm, 1 + 2 * limit.min(10));
-        let frames = vm.frames().skip(skipped.map_or(0, |position| position + 1));
-        let mut frames = frames.filter(|frame| frame.code.info.source.name != Source::BUILTIN_NAME).peekable();
-        while let Some(frame) = frames.next().filter(|_| items.len() / 2 < limit) {
-            let is_new = frame.code.flags.is_constructor()
-                && frames.peek().is_some_and(|caller| matches!(caller.instruction(), Instruction::Construct { .. }));
-            items.push(vm, frame.code);
-            items.push(vm, if is_new { !(frame.offset.0 as i32) } else { frame.offset.0 as i32 });
+        let mut foreign = vm.foreign_frames.map_or(Vec::new(), |frames| frames(vm, limit)).into_iter().peekable();
+        let mut frames = vm.frames_by_address();
+        for (address, _) in frames.by_ref().take(skipped.map_or(0, |position| position + 1)) {
+            while foreign.next_if(|frame| frame.above == address).is_some() {}
+        }
+        let mut frames = frames.peekable();
+        let is_visible = |frame: &FrameInfo| frame.code.info.source.name != Source::BUILTIN_NAME;
+        while items.len() / 2 < limit {
+            let address = frames.peek().map(|&(address, _)| address);
+            if let Some(frame) = foreign.next_if(|frame| address.is_none_or(|address| frame.above == address)) {
+                items.push(vm, JsString::from_str(vm, &frame.text));
+                items.push(vm, 0);
+                continue;
+            }
+            let Some((_, frame)) = frames.next() else { break };
+            if is_visible(&frame) {
+                let is_new = frame.code.flags.is_constructor()
+                    && frames
+                        .peek()
+                        .is_some_and(|(_, caller)| matches!(caller.instruction(), Instruction::Construct { .. }));
+                items.push(vm, frame.code);
+                items.push(vm, if is_new { !(frame.offset.0 as i32) } else { frame.offset.0 as i32 });
+            }
         }
         StackTrace(items.into_store())
     }
@@ -76,11 +100,17 @@ impl StackTrace {
         object.shape().find(stack).is_some_and(|(slot, _)| object.slot(slot).is_empty())
     }
 
-    /// Each frame, innermost first, and whether `new` called it.
+    /// Each JavaScript frame, innermost first, and whether `new` called it.
     pub fn frames(self) -> impl Iterator<Item = (FrameInfo, bool)> {
+        self.entries().filter_map(Result::ok)
+    }
+
+    /// The same, with the text of each foreign frame as an `Err`.
+    fn entries(self) -> impl Iterator<Item = Result<(FrameInfo, bool), JsString>> {
         self.0.values().chunks_exact(2).map_while(|pair| {
-            let (code, offset) = (pair[0].as_gc()?, pair[1].as_int32()?);
-            Some((FrameInfo { code, offset: BytecodeOffset(offset.max(!offset) as u32) }, offset < 0))
+            let offset = pair[1].as_int32()?;
+            let Some(code) = pair[0].as_gc() else { return pair[0].as_string().map(Err) };
+            Some(Ok((FrameInfo { code, offset: BytecodeOffset(offset.max(!offset) as u32) }, offset < 0)))
         })
     }
 
@@ -93,9 +123,10 @@ impl StackTrace {
             text.push_str(if name.is_empty() { "" } else { ": " });
             text.push_string(message);
         }
-        for (frame, is_new) in self.frames() {
+        for entry in self.entries() {
+            let line = entry.map_or_else(|text| text.to_string(), |(frame, is_new)| frame.describe(is_new));
             // Writing to a builder cannot fail.
-            let _ = write!(text, "\n    at {}", frame.describe(is_new));
+            let _ = write!(text, "\n    at {line}");
         }
         JsString::new(vm, text.chars())
     }

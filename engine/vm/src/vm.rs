@@ -56,6 +56,8 @@ pub struct Vm {
     pub library: &'static Library,
     pub backend: Backend,
     pub(crate) compilers: Option<Rc<dyn Compilers>>,
+    /// Gives up to so many of the innermost frames of another language, for a stack trace.
+    pub foreign_frames: Option<fn(&Vm, usize) -> Vec<crate::ForeignFrame>>,
     pub(crate) megamorphic: MegamorphicCache,
     pub(crate) atoms: RefCell<Atoms>,
     pub(crate) statics: RefCell<Vec<Value>>,
@@ -119,6 +121,7 @@ impl Vm {
             library,
             backend,
             compilers: None,
+            foreign_frames: None,
             megamorphic: MegamorphicCache::default(),
             atoms: RefCell::default(),
             statics: RefCell::default(),

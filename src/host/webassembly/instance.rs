@@ -34,6 +34,8 @@ pub(super) fn create(vm: &mut Vm, module: Value, imports: Value, new_target: Opt
     if !imports.is_object() && !is_omitted {
         return Err(vm.type_error(format!("the imports must be an object, not {imports}")));
     }
+    bridge.store().collect_if_due();
+    let _pin = bridge.store().pin();
     let imports = module.imports().iter().map(|import| read_import(vm, bridge, imports, import));
     let imports = imports.collect::<JsResult<Vec<_>>>()?;
     let instance = Instance::new(bridge.store(), &module, &imports).or_throw(vm)?;

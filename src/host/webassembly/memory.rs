@@ -1,6 +1,7 @@
 //! `WebAssembly.Memory`. Its buffer hears of every growth, whether JavaScript or an instruction asked for it.
 
 use tierup_builtins::binary::{Buffer, Foreign};
+use tierup_heap::CellPtr;
 use tierup_vm::{Call, Gc, Intrinsic, JsResult, Member, Object, Value, Vm, key, trace_fields};
 use tierup_wasm::{Extern, Memory, MemoryType};
 
@@ -28,9 +29,10 @@ static PROTOTYPE: Intrinsic = Intrinsic::object(
 struct State {
     bridge: Gc<Bridge>,
     memory: Memory,
+    anchor: Option<CellPtr>,
     buffer: Option<Object>,
 }
-trace_fields!(State { bridge, buffer });
+trace_fields!(State { bridge, anchor, buffer });
 
 /// Lets go of the buffer. One that is shared cannot be detached, and keeps its length.
 fn release_buffer(state: Gc<State>) {
@@ -38,15 +40,21 @@ fn release_buffer(state: Gc<State>) {
     buffer.into_iter().filter(|buffer| !buffer.is_shared()).for_each(Buffer::force_detach);
 }
 
-pub(super) fn wrap(vm: &mut Vm, bridge: Gc<Bridge>, memory: Memory, new_target: Option<Object>) -> JsResult<Object> {
+pub(super) fn wrap(
+    vm: &mut Vm,
+    bridge: Gc<Bridge>,
+    memory: Memory,
+    anchor: Option<CellPtr>,
+    new_target: Option<Object>,
+) -> JsResult<Object> {
     let prototype = vm.prototype_from_constructor(new_target, &PROTOTYPE)?;
-    let wrapper = Object::new_host(vm, Some(prototype), State { bridge, memory, buffer: None });
+    let wrapper = Object::new_host(vm, Some(prototype), State { bridge, memory, anchor, buffer: None });
     let state = wrapper.host_data::<State>().expect("it was just made");
-    // The bridge keeps the wrapper for as long as there is a store to call this.
+    // The bridge keeps the wrapper for as long as there is a memory to call this.
     memory.on_growth(bridge.store(), move || match state.buffer.map(Buffer) {
         Some(buffer) if buffer.max_length().is_some() => {
             let bytes = memory.bytes(bridge.store());
-            // SAFETY: a memory's bytes last as long as its store, which is as long as the engine.
+            // SAFETY: a memory's bytes last as long as its anchor, which the buffer's owner holds.
             unsafe { buffer.rebind(bytes.as_ptr().cast(), bytes.len()) };
         }
         _ => release_buffer(state),
@@ -73,7 +81,9 @@ fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if !is_64 && limits.maximum > Some(MAX_PAGES_32) {
         return Err(vm.range_error(format!("a memory can have at most {MAX_PAGES_32} pages")));
     }
-    let memory = Memory::new(Bridge::of(vm)?.store(), MemoryType { limits, shared }).or_throw(vm)?;
+    let bridge = Bridge::of(vm)?;
+    bridge.store().collect_if_due();
+    let memory = Memory::new(bridge.store(), MemoryType { limits, shared }).or_throw(vm)?;
     Ok(super::wrap_for(vm, Extern::Memory(memory), Some(new_target))?.into())
 }
 
@@ -100,7 +110,7 @@ fn buffer(vm: &mut Vm, call: &Call<'_>, wants_resizable: Option<bool>) -> JsResu
     };
     release_buffer(state);
     let (data, length, owner) = (bytes.as_ptr().cast(), bytes.len(), state.into());
-    // SAFETY: a memory's bytes are aligned to a page and never move, and last as long as the engine.
+    // SAFETY: a memory's bytes are aligned to a page and never move, and last as long as their owner.
     let buffer =
         unsafe { Buffer::foreign(vm, Foreign { data, length, max_length, is_shared: ty.shared, owner, resize }) };
     state.edit().buffer = Some(buffer.0);

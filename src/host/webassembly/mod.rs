@@ -13,12 +13,15 @@ mod module;
 mod table;
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use tierup_builtins::promise;
 use tierup_heap::CellPtr;
-use tierup_vm::{Attributes, Call, Gc, Intrinsic, JsResult, Member, NativeFn, Object, Trace, Tracer, Value, Vm, key};
-use tierup_wasm::{Extern, Store, Tag};
+use tierup_vm::{
+    Attributes, Call, ForeignFrame, Gc, Intrinsic, JsResult, Member, NativeFn, Object, Trace, Tracer, Value, Vm, key,
+};
+use tierup_wasm::{Extern, Place, Store, Tag};
 
 pub(super) static GLOBALS: [Member; 1] = [Member::intrinsic("WebAssembly", &NAMESPACE)];
 
@@ -69,13 +72,15 @@ fn instantiate(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     Ok(result.into())
 }
 
-/// What ties one engine to its store. Whatever the store owns lasts as long as the engine, and so does its wrapper.
+/// What ties one engine to its store.
+///
+/// A wrapper holds the [anchor](Store::anchor) of what it stands for, and lasts as long as that does.
 #[derive(Default)]
 struct Bridge {
     store: Option<Rc<Store>>,
-    wrappers: HashMap<Extern, Object>,
-    /// The JavaScript functions that modules import.
-    callbacks: Vec<Value>,
+    wrappers: HashMap<Extern, (Option<CellPtr>, Object)>,
+    /// The JavaScript functions that modules import, each with the anchor of its import.
+    callbacks: Vec<(Option<CellPtr>, Value)>,
     /// By the address of a struct, array or exception. An entry lasts as long as either side does.
     object_wrappers: HashMap<usize, Object>,
     js_tag: std::cell::OnceCell<Tag>,
@@ -83,23 +88,30 @@ struct Bridge {
     latest_trap: Option<Value>,
 }
 
+fn is_live(tracer: &Tracer, anchor: Option<CellPtr>) -> bool {
+    anchor.is_none_or(|cell| tracer.is_live(cell.address() as u64))
+}
+
 impl Trace for Bridge {
     fn trace(&self, tracer: &mut Tracer) {
-        self.wrappers.values().for_each(|wrapper| wrapper.trace(tracer));
-        self.callbacks.trace(tracer);
         self.latest_trap.trace(tracer);
         tracer.defer();
     }
 
     fn trace_ephemerons(&self, tracer: &mut Tracer) {
-        for (&address, wrapper) in &self.object_wrappers {
-            if tracer.is_live(address as u64) {
-                wrapper.trace(tracer);
-            }
-        }
+        let address = |anchor: Option<CellPtr>| anchor.map_or(0, |cell| cell.address() as u64);
+        let wrappers = self.wrappers.values().map(|&(anchor, wrapper)| (address(anchor), wrapper.into()));
+        let callbacks = self.callbacks.iter().map(|&(anchor, callback)| (address(anchor), callback));
+        let objects = self.object_wrappers.iter().map(|(&address, &wrapper)| (address as u64, wrapper.into()));
+        wrappers
+            .chain(callbacks)
+            .chain(objects)
+            .for_each(|(key, value): (_, Value)| tracer.visit_ephemeron(key, &value.bits()));
     }
 
     fn sweep(&mut self, tracer: &Tracer) {
+        self.wrappers.retain(|_, &mut (anchor, _)| is_live(tracer, anchor));
+        self.callbacks.retain(|&(anchor, _)| is_live(tracer, anchor));
         self.object_wrappers.retain(|&address, _| tracer.is_live(address as u64));
     }
 }
@@ -109,8 +121,10 @@ impl Bridge {
     fn of(vm: &mut Vm) -> JsResult<Gc<Bridge>> {
         let bridge = vm.state::<Bridge>();
         if bridge.store.is_none() {
-            let store = Store::with_heap(&vm.backend, &vm.heap).map_err(|error| vm.range_error(error.to_string()))?;
-            bridge.edit().store = Some(store);
+            // SAFETY: wrappers hold anchors, and what holds handles without a wrapper pins the store.
+            let store = unsafe { Store::with_heap(&vm.backend, &vm.heap) };
+            bridge.edit().store = Some(store.map_err(|error| vm.range_error(error.to_string()))?);
+            vm.foreign_frames = Some(frames);
         }
         Ok(bridge)
     }
@@ -125,14 +139,35 @@ impl Bridge {
     }
 }
 
+/// The engine's store, which is made if there is none yet.
+pub fn store(vm: &mut Vm) -> JsResult<Rc<Store>> {
+    Bridge::of(vm).map(|bridge| bridge.store.clone().expect("it was just made"))
+}
+
+/// The innermost WebAssembly frames, for a stack trace.
+fn frames(vm: &Vm, limit: usize) -> Vec<ForeignFrame> {
+    let (bridge, mut frames, mut above) = (vm.state::<Bridge>(), Vec::new(), vm.frame_address());
+    bridge.store().walk(None, |place| {
+        if let Place::Host(Some(mark)) = place {
+            above = mark;
+        }
+        frames.extend(
+            bridge.store().describe(place).iter().map(|(frame, _)| ForeignFrame { above, text: frame.to_string() }),
+        );
+        if frames.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    frames
+}
+
 /// Frees the store, which would otherwise keep alive the heap that holds it.
 pub(crate) fn shut_down(vm: &Vm) {
     vm.state::<Bridge>().edit().store = None;
 }
 
 /// What the wrapper of a table, global or tag holds.
-struct Wrapped(Extern);
-tierup_vm::trace_fields!(Wrapped {});
+struct Wrapped(Extern, Option<CellPtr>);
+
+tierup_vm::trace_fields!(Wrapped { 1 });
 
 /// What the wrapper of a struct, array or exception holds.
 struct WrappedCell<const IS_EXCEPTION: bool>(CellPtr);
@@ -171,21 +206,22 @@ fn wrap(vm: &mut Vm, target: Extern) -> JsResult<Object> {
 
 fn wrap_for(vm: &mut Vm, target: Extern, new_target: Option<Object>) -> JsResult<Object> {
     let bridge = Bridge::of(vm)?;
-    if let Some(&wrapper) = bridge.wrappers.get(&target) {
+    if let Some(&(_, wrapper)) = bridge.wrappers.get(&target) {
         return Ok(wrapper);
     }
+    let anchor = bridge.store().anchor(target);
     let mut plain = |prototype| {
         let prototype = vm.prototype_from_constructor(new_target, prototype)?;
-        Ok(Object::new_host(vm, Some(prototype), Wrapped(target)))
+        Ok(Object::new_host(vm, Some(prototype), Wrapped(target, anchor)))
     };
     let wrapper = match target {
         Extern::Table(_) => plain(&table::PROTOTYPE)?,
         Extern::Global(_) => plain(&global::PROTOTYPE)?,
         Extern::Tag(_) => plain(&exception::TAG_PROTOTYPE)?,
-        Extern::Memory(memory) => memory::wrap(vm, bridge, memory, new_target)?,
-        Extern::Func(function) => function::wrap(vm, bridge, function),
+        Extern::Memory(memory) => memory::wrap(vm, bridge, memory, anchor, new_target)?,
+        Extern::Func(function) => function::wrap(vm, bridge, function, anchor),
     };
-    bridge.edit().wrappers.insert(target, wrapper);
+    bridge.edit().wrappers.insert(target, (anchor, wrapper));
     Ok(wrapper)
 }
 

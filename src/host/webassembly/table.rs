@@ -37,6 +37,7 @@ fn element(vm: &mut Vm, bridge: Gc<Bridge>, value: Option<Value>, ty: RefType) -
 
 fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (new_target, descriptor, bridge) = (call.expect_new(vm)?, call.object_arg(vm, 0)?, Bridge::of(vm)?);
+    bridge.store().collect_if_due();
     let name = descriptor.get(vm, key!(vm, "element"))?;
     let ValType::Ref(ty) = convert::value_type(vm, name)? else {
         return Err(vm.type_error("a table's element must be \"anyfunc\" or \"externref\""));

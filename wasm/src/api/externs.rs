@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::Handle;
-use crate::runtime::{Function, HostFunction, MemoryData, Root, TableData};
+use crate::runtime::{Function, GlobalData, HostFunction, MemoryData, TableData};
 use crate::{Error, ExternType, FuncType, GlobalType, Limits, MemoryType, Ref, Result, Store, TableType, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,17 @@ pub enum Extern {
 }
 
 impl Extern {
+    /// The address of what the store holds for it.
+    pub(crate) fn owner(self, store: &Store) -> u64 {
+        match self {
+            Extern::Func(function) => function.0.get(store).owner(),
+            Extern::Table(table) => table.0.get(store).to_bits(),
+            Extern::Memory(memory) => memory.0.get(store).to_bits(),
+            Extern::Global(global) => global.owner,
+            Extern::Tag(tag) => tag.0.get(store).to_bits(),
+        }
+    }
+
     pub fn ty(self, store: &Store) -> ExternType {
         match self {
             Extern::Func(function) => ExternType::Func(function.ty(store)),
@@ -88,10 +99,12 @@ impl Memory {
 
     /// Returns the old size in pages.
     pub fn grow(self, store: &Store, pages: u64) -> Result<u64> {
-        self.0.get(store).grow(pages).ok_or_else(|| Error::Limit(format!("the memory cannot grow by {pages} pages")))
+        store
+            .grow_memory(&self.0.get(store), pages)
+            .ok_or_else(|| Error::Limit(format!("the memory cannot grow by {pages} pages")))
     }
 
-    /// The bytes as they are now. They never move, and are valid for as long as the store is.
+    /// The bytes as they are now. They never move, and are valid for as long as the memory is.
     pub fn bytes(self, store: &Store) -> NonNull<[u8]> {
         let memory = self.0.get(store);
         NonNull::slice_from_raw_parts(memory.base, memory.length.get() as usize)
@@ -120,7 +133,7 @@ pub struct Table(pub(crate) Handle<TableData>);
 impl Table {
     pub fn new(store: &Store, ty: TableType, value: &Ref) -> Result<Table> {
         check_limits(ty.limits)?;
-        Ok(Table(Handle::new(store, store.new_table(ty, value.to_bits(store, ty.element)?)?)))
+        Ok(Table(Handle::new(store, store.own(TableData::new(ty, value.to_bits(store, ty.element)?)?))))
     }
 
     /// Its minimum is the present size.
@@ -149,15 +162,13 @@ impl Table {
 pub struct Global {
     pub(crate) cell: Handle<Cell<[u64; 2]>>,
     pub(crate) ty: GlobalType,
+    pub(crate) owner: u64,
 }
 
 impl Global {
     pub fn new(store: &Store, ty: GlobalType, value: &Value) -> Result<Global> {
-        let cell = store.own(Cell::new(value.to_slots(store, ty.content)?));
-        if ty.content.is_traced() {
-            store.add_root(Root::Global(cell));
-        }
-        Ok(Global { cell: Handle::new(store, cell), ty })
+        let data = store.own(GlobalData { value: Cell::new(value.to_slots(store, ty.content)?), ty: ty.content });
+        Ok(Global { cell: Handle::new(store, data.cell()), ty, owner: data.to_bits() })
     }
 
     pub fn ty(self) -> GlobalType {
@@ -184,7 +195,8 @@ pub struct Tag(pub(crate) Handle<FuncType>);
 
 impl Tag {
     pub fn new(store: &Store, payload: &[crate::ValType]) -> Tag {
-        Tag(Handle::new(store, store.own(FuncType::new(payload, &[]))))
+        store.note_fields(payload.iter().copied());
+        Tag(Handle::new(store, store.own_for_ever(FuncType::new(payload, &[]))))
     }
 
     pub fn ty(self, store: &Store) -> FuncType {

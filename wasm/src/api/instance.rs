@@ -63,7 +63,9 @@ impl Instance {
             ExternType::Global(ty) => {
                 let imported =
                     vm.imports.iter().filter(|import| matches!(import, Extern::Global(_))).nth(index as usize);
-                let own = || Extern::Global(Global { cell: Handle::new(store, vm.own_global(index)), ty });
+                let own = || {
+                    Extern::Global(Global { cell: Handle::new(store, vm.own_global(index)), ty, owner: vm.to_bits() })
+                };
                 imported.copied().unwrap_or_else(own)
             }
         }

@@ -1,9 +1,11 @@
 //! The embedder's handles on what a store owns. They are small and `Copy`, and each use takes the store.
 
+mod direct;
 mod externs;
 mod instance;
 mod value;
 
+pub use direct::DirectCall;
 pub use externs::{Extern, Func, Global, Memory, Table, Tag};
 pub use instance::Instance;
 pub use value::{Object, Ref, Value};
@@ -18,12 +20,12 @@ pub(crate) struct Handle<T> {
 
 impl<T> Handle<T> {
     pub fn new(store: &Store, target: Owned<T>) -> Self {
-        Self { target, store: store.id }
+        Self { target, store: store.id.get() }
     }
 
     /// Panics on another store, since the handle's own may be gone.
     pub fn get(self, store: &Store) -> Owned<T> {
-        assert_eq!(self.store, store.id, "a WebAssembly handle was used with the wrong store");
+        assert_eq!(self.store, store.id.get(), "a WebAssembly handle was used with the wrong store");
         self.target
     }
 }

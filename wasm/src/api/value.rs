@@ -198,7 +198,7 @@ impl Object {
     /// # Safety
     /// The bits are the address of a live object of this store, such as [`Object::heap_cell`] gives.
     pub unsafe fn from_bits(store: &Store, bits: u64) -> Object {
-        Object { cell: store.hold(bits), store: store.id }
+        Object { cell: store.hold(bits), store: store.id.get() }
     }
 
     pub(crate) fn bits(&self) -> u64 {
@@ -206,7 +206,7 @@ impl Object {
     }
 
     pub(crate) fn cell(&self, store: &Store) -> Cell {
-        assert_eq!(self.store, store.id, "a WebAssembly object was used with the wrong store");
+        assert_eq!(self.store, store.id.get(), "a WebAssembly object was used with the wrong store");
         // SAFETY: the store is alive, and this handle is one of its roots.
         unsafe { Cell::from_bits(self.bits()) }
     }

@@ -44,9 +44,9 @@ pub(super) fn load_slots(builder: &mut FunctionBuilder, slots: Value, kinds: &[K
     kinds.iter().map(load).collect()
 }
 
-/// Writes values to consecutive slots, and returns how many they take.
-pub(super) fn store_slots(builder: &mut FunctionBuilder, slots: Value, values: &[Value]) -> u32 {
-    let mut offset = 0;
+/// Writes values to consecutive slots from `first`, and returns the slot after them.
+pub(super) fn store_slots(builder: &mut FunctionBuilder, slots: Value, first: u32, values: &[Value]) -> u32 {
+    let mut offset = 8 * first as i32;
     for &(mut value) in values {
         if builder.func.dfg.value_type(value) == types::F32 {
             value = builder.ins().bitcast(types::I32, MemFlagsData::new(), value);

@@ -2,7 +2,6 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockArg, ExceptionTableData, ExceptionTableItem, InstBuilder, Value, types};
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
@@ -11,14 +10,14 @@ use tierup_backend::{Helper, Tier};
 use super::access::{load_slots, store_slots};
 use super::{ALREADY_FAILED, Translator, signature, trap_code};
 use crate::TrapKind;
-use crate::lower::ir::{Call, Region};
+use crate::lower::ir::Call;
 use crate::module::ContextOffset;
+use crate::runtime::activation::Activation;
 use crate::runtime::native::Helpers;
 use crate::runtime::{Function, Operation};
 use crate::types::{Kind, Signature};
 
 const ENTRY: i32 = offset_of!(Function, entry) as i32;
-const BUDGET: i32 = offset_of!(Function, budget) as i32;
 
 /// What has been declared in the CLIF function so far.
 #[derive(Default)]
@@ -66,38 +65,6 @@ impl Translator<'_, '_> {
         self.builder.func.stack_limit = Some(self.builder.create_global_value(limit));
     }
 
-    /// Takes work from the budget, and returns what is left.
-    pub(super) fn spend(&mut self, work: u32) -> Value {
-        let flags = self.regions.flags(Region::Table);
-        let budget = self.builder.ins().load(types::I64, flags, self.record, BUDGET);
-        let left = self.builder.ins().iadd_imm_s(budget, -i64::from(work));
-        self.builder.ins().store(flags, left, self.record, BUDGET);
-        left
-    }
-
-    /// If the budget has run out and better code is ready, passes the call on to it.
-    pub(super) fn count_call(&mut self, params: &[Value]) {
-        if !self.counts {
-            return;
-        }
-        let [spent, improved, body] = [(); 3].map(|()| self.builder.create_block());
-        let left = self.spend(self.body.work());
-        let is_spent = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, left, 0);
-        self.builder.ins().brif(is_spent, spent, &[], body, &[]);
-
-        self.builder.set_cold_block(spent);
-        self.continue_in(spent);
-        let has_improved = Helpers::budget_spent.call(self.builder, &[self.record]).expect("it returns a truth");
-        self.builder.ins().brif(has_improved, improved, &[], body, &[]);
-
-        self.builder.set_cold_block(improved);
-        self.continue_in(improved);
-        let signature = self.builder.import_signature(self.builder.func.signature.clone());
-        let code = entry_of(self.builder, self.record);
-        self.builder.ins().return_call_indirect(signature, code, &[&[self.record], params].concat());
-        self.continue_in(body);
-    }
-
     pub(super) fn call(&mut self, Call { callee, signature: kinds, is_tail, handler }: Call) {
         let record = match callee {
             Some(index) => self.context_address(self.layout.function(index)),
@@ -138,25 +105,43 @@ impl Translator<'_, '_> {
         })
     }
 
+    /// Rust keeps no frame pointers, so a profiler must be told where the compiled frames end.
+    pub(super) fn call_helper(&mut self, helper: &Helper, arguments: &[Value]) -> Option<Value> {
+        if !self.is_profiled {
+            return helper.call(self.builder, arguments);
+        }
+        let (flags, chain) = (ir::MemFlagsData::trusted(), self.fixed_word(ContextOffset::ACTIVATIONS));
+        let activation = self.builder.ins().load(types::I64, flags, chain, 0);
+        let note = |builder: &mut FunctionBuilder, value, offset: usize| {
+            builder.ins().store(flags, value, activation, offset as i32);
+        };
+        let (code, frame) = (entry_of(self.builder, self.record), self.builder.ins().get_frame_pointer(types::I64));
+        note(self.builder, code, offset_of!(Activation, pc));
+        note(self.builder, frame, offset_of!(Activation, frame));
+        let (result, zero) = (helper.call(self.builder, arguments), self.constant(Kind::I64, 0));
+        note(self.builder, zero, offset_of!(Activation, frame));
+        result
+    }
+
     pub(super) fn runtime(&mut self, operation: Operation, arguments: u32, result: Option<Kind>) {
         let arguments = self.pop_many(arguments as usize);
         let create =
             || self.builder.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
         let slot = *self.calls.arguments.get_or_insert_with(create);
         let address = self.builder.ins().stack_addr(types::I64, slot, 0);
-        let count = store_slots(self.builder, address, &arguments);
+        let count = store_slots(self.builder, address, 0, &arguments);
         let size = &mut self.builder.func.sized_stack_slots[slot].size;
         *size = (*size).max(8 * count);
         let vm = self.context_address(ContextOffset::START);
         let [operation, count] = [operation as usize as u64, count.into()].map(|bits| self.constant(Kind::I64, bits));
-        let has_failed = Helpers::run_operation.call(self.builder, &[vm, operation, address, count]);
+        let has_failed = self.call_helper(&Helpers::run_operation, &[vm, operation, address, count]);
         self.builder.ins().trapnz(has_failed.expect("it returns a truth"), ALREADY_FAILED);
         self.stack.extend(load_slots(self.builder, address, result.as_slice()));
     }
 
     pub(super) fn bulk(&mut self, helper: &Helper) {
         let arguments = [vec![self.fixed_word(self.layout.memory(0))], self.pop_many(3)].concat();
-        let is_outside = helper.call(self.builder, &arguments).expect("it returns a truth");
+        let is_outside = self.call_helper(helper, &arguments).expect("it returns a truth");
         self.builder.ins().trapnz(is_outside, trap_code(TrapKind::MemoryOutOfBounds));
     }
 

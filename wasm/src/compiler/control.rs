@@ -95,11 +95,11 @@ impl Translator<'_, '_> {
         }
         self.open(label);
         let head = self.place(label);
-        let entry =
-            entry.filter(|entry| self.stack.is_empty() && self.request.entry.is_some_and(|hot| entry.serves(hot)));
-        self.entry_loops.extend(entry.map(|entry| (entry.id, head)));
+        let entry = entry.filter(|_| self.stack.is_empty());
+        let way_in = entry.filter(|entry| self.request.entry.is_some_and(|hot| entry.serves(hot)));
+        self.entry_loops.extend(way_in.map(|entry| (entry.id, head)));
         if self.counts {
-            self.spend(self.body.label(label).work);
+            self.count_turn(label, entry);
         }
     }
 

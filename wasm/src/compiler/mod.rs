@@ -9,6 +9,7 @@ mod access;
 mod arithmetic;
 mod calls;
 mod control;
+mod counting;
 mod trampolines;
 mod vector;
 
@@ -94,7 +95,8 @@ pub(crate) fn build(
     let params: &[Kind] = if request.entry.is_some() { &[Kind::I64] } else { &own.params };
     let function = define(signature(params, &own.results), request.target(), |builder, params| {
         let counts = request.tier < settings.max_tier && !settings.eager;
-        Translator::new(builder, &body, &module.layout, request, counts, params[0]).run(&params[1..]);
+        let translator = Translator::new(builder, &body, &module.layout, request, counts, params[0]);
+        Translator { is_profiled: settings.profile, ..translator }.run(&params[1..]);
     })?;
     let start = Position(module.body(request.function).map_or(0, |span| span.start));
     Ok((function, Arc::new(Origin { module: module.clone(), start, inlined: body.inlined })))
@@ -163,6 +165,9 @@ struct Translator<'a, 'f> {
     request: Request,
     /// Whether the code spends its function's budget.
     counts: bool,
+    is_profiled: bool,
+    /// Found when the first way out of a loop needs it.
+    liveness: Option<lower::liveness::Liveness>,
     record: Value,
     memory_base: Value,
     regions: access::Regions,
@@ -193,6 +198,8 @@ impl<'a, 'f> Translator<'a, 'f> {
             layout,
             request,
             counts,
+            is_profiled: false,
+            liveness: None,
             record,
             memory_base: record,
             stack: Vec::new(),

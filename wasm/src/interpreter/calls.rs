@@ -3,12 +3,15 @@
 //! A call instruction's `a` is the distance from its frame to the callee's. So a return address is all that a frame
 //! needs to find its caller's.
 
+use std::ops::ControlFlow;
+
 use super::Bytecode;
 use super::cpu::{Class, Cpu, Exit, Handler, Instruction, forms, handler};
 use super::operands::Source;
 use super::translate::Translator;
 use crate::lower::ir::{Body, Call, LoopEntry, LoopId};
 use crate::module::ContextOffset;
+use crate::runtime::activation::{Activation, Runs};
 use crate::runtime::{Caller, Function, Operation, Outcome, Owned, Route, TableData, Vm};
 use crate::types::Kind;
 use crate::{Error, Object, TrapKind, TypeId};
@@ -64,7 +67,8 @@ pub(crate) unsafe fn run(
         function.was_called.set(true);
     }
     let cpu = Cpu { integer: start as u64, ..Cpu::at(vm, &OUTERMOST[1], slots) };
-    match cpu.run(handler(|cpu| cpu.enter(cpu.integer as *const Instruction))) {
+    let enter = handler(|cpu| cpu.enter(cpu.integer as *const Instruction));
+    match vm.store.activate(Runs::Interpreted, Some(vm), || cpu.run(enter)) {
         Exit::Returned => Outcome::Returned,
         Exit::TailCall => Outcome::TailCall(vm.store.tail_callee.take().expect("a tail call names its callee")),
         _ => Outcome::Failed,
@@ -148,8 +152,22 @@ fn is_interpreted_here(vm: Vm, callee: Owned<Function>) -> bool {
     matches!(vm.store.route(callee), Route::Interpret(context) if context == vm)
 }
 
+/// Before a call runs elsewhere: says where its caller is.
+#[inline(always)]
+fn note_caller(call: Cpu) {
+    let caller = call.back_in_caller();
+    Activation::innermost().note(caller.ip.wrapping_sub(1) as usize, caller.frame as usize);
+}
+
+/// Says where the interpreter is, for a profiler's signal to find.
+const MARK: Handler = handler(|cpu| {
+    Activation::innermost().note(cpu.ip as usize, cpu.frame as usize);
+    cpu.next()
+});
+
 #[inline(never)]
-fn invoke(vm: Vm, callee: Owned<Function>, slots: *mut u64) -> bool {
+fn invoke(vm: Vm, callee: Owned<Function>, return_address: *const Instruction, slots: *mut u64) -> bool {
+    note_caller(Cpu::at(vm, return_address, slots));
     // SAFETY: the callee's frame is above the caller's values, and starts with the arguments.
     matches!(unsafe { vm.store.invoke(callee, slots, Caller::Other) }, Outcome::Returned)
 }
@@ -162,7 +180,7 @@ static CALL_SLOWLY: Handler = handler(|cpu| {
         cpu.vm.store.tail_callee.set(Some(callee));
         Exit::TailCall
     } else {
-        cpu.resume(invoke(cpu.vm, callee, cpu.frame))
+        cpu.resume(invoke(cpu.vm, callee, cpu.ip, cpu.frame))
     }
 });
 
@@ -182,25 +200,64 @@ pub(super) fn trap(ip: *const Instruction, frame: *mut u64, kind: TrapKind, vm: 
 
 /// Finds what catches the pending error, or null, adding the frames on the way to a trap's backtrace.
 #[inline(never)]
-fn find_handler(vm: Vm, mut ip: *const Instruction, mut frame: *mut u64) -> (*const Instruction, *mut u64) {
-    let (functions, mut error) = (vm.module.bytecode.borrow(), vm.store.pending.borrow_mut());
-    while !is_outermost(ip.wrapping_add(1)) {
-        let (&start, code) = functions.range(..=ip as usize).next_back().expect("running code is listed");
-        let Bytecode { instructions, positions, handlers, .. } = &**code;
-        let index = (ip as usize - start) / size_of::<Instruction>();
+fn find_handler(vm: Vm, ip: *const Instruction, frame: *mut u64) -> (*const Instruction, *mut u64) {
+    let (mut error, mut found) = (vm.store.pending.borrow_mut(), (std::ptr::null(), frame));
+    let _ = walk(vm, ip, frame, |at| {
         match &mut *error {
-            Some(Error::Trap(trap)) => trap.push_frame(|| vm.info().frame_at(positions[index].0)),
+            Some(Error::Trap(trap)) => trap.push_frame(|| vm.info().frame_at(at.offset())),
             Some(Error::Exception(_)) => {
-                if let Ok(found) = handlers.binary_search_by_key(&(index as u32), |&(call, _)| call) {
-                    return (instructions[handlers[found].1 as usize].as_ptr(), frame);
+                let Bytecode { instructions, handlers, .. } = at.code;
+                if let Ok(row) = handlers.binary_search_by_key(&(at.index as u32), |&(call, _)| call) {
+                    found = (instructions[handlers[row].1 as usize].as_ptr(), at.frame);
+                    return ControlFlow::Break(());
                 }
             }
-            _ => {}
+            _ => return ControlFlow::Break(()),
         }
-        let caller = Cpu::at(vm, ip, frame).leaving(Prologue::at(code.start()).return_slot).back_in_caller();
-        (ip, frame) = (caller.ip.wrapping_sub(1), caller.frame);
+        ControlFlow::Continue(())
+    });
+    found
+}
+
+/// One interpreted call.
+pub(crate) struct At<'a> {
+    code: &'a Bytecode,
+    index: usize,
+    frame: *mut u64,
+}
+
+impl At<'_> {
+    /// Of its instruction, in the module.
+    pub fn offset(&self) -> u32 {
+        self.code.positions[self.index].0
     }
-    (std::ptr::null(), frame)
+}
+
+/// Visits the calls of one activation, from the one at `ip` outwards. It ends early at a frame that makes no sense, as
+/// one may when a signal comes between a return and the next mark.
+pub(crate) fn walk(
+    vm: Vm,
+    mut ip: *const Instruction,
+    mut frame: *mut u64,
+    mut visit: impl FnMut(At) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    let Ok(functions) = vm.module.bytecode.try_borrow() else { return ControlFlow::Continue(()) };
+    let mut is_innermost = true;
+    while let Some((&start, code)) = functions.range(..=ip as usize).next_back() {
+        let index = (ip as usize - start) / size_of::<Instruction>();
+        let Some(call) = code.instructions.get(index).map(|instruction| instruction.get()) else { break };
+        if !std::mem::take(&mut is_innermost) {
+            frame = frame.wrapping_sub(call.a.max(1) as usize);
+        }
+        let return_slot = frame.wrapping_add(Prologue::at(code.start()).return_slot as usize);
+        if !vm.store.value_stack().contains(&return_slot) || !return_slot.is_aligned() {
+            break;
+        }
+        visit(At { code, index, frame })?;
+        // SAFETY: the slot is in the value stack.
+        ip = (unsafe { *return_slot } as *const Instruction).wrapping_sub(1);
+    }
+    ControlFlow::Continue(())
 }
 
 /// With the immediate form, the callee is the record at that offset in the context.
@@ -294,7 +351,7 @@ const COUNT_LOOP: Handler = handler(|cpu| {
 static LOOK_AT_LOOP: Handler = handler(|cpu| {
     let (&Instruction { a, c, .. }, vm) = (cpu.instruction(), cpu.vm);
     let id = Some((c >> 32) as u32).filter(|&id| id != NO_LOOP_ID).map(LoopId);
-    vm.store.look_at_loop(vm, function(vm.to_bits() + u64::from(a)), id);
+    vm.store.look_at_loop(vm, function(vm.to_bits() + u64::from(a)), id, false);
     cpu.reload().next()
 });
 
@@ -304,6 +361,7 @@ fn finish_in_compiled_code(vm: Vm, ip: *const Instruction, frame: *mut u64) -> b
     let cpu = Cpu::at(vm, ip, frame);
     let &Instruction { a, b, c, .. } = cpu.instruction();
     let (running, declared_slots, id) = (function(vm.to_bits() + u64::from(a)), b >> 8, (c >> 32) as u32);
+    note_caller(cpu.leaving(c as u32));
     cpu.put(declared_slots, id);
     vm.store.stack_top.set(cpu.slot(declared_slots + 1));
     // SAFETY: the code has a way into this loop, and reads the locals and the id from the frame.
@@ -349,6 +407,13 @@ impl Translator<'_> {
         self.push_settled(&signature.results);
         let is_scalar = matches!(*signature.results, [kind] if kind != Kind::V128);
         self.accumulators = [is_scalar.then_some(first), None, None];
+        self.mark();
+    }
+
+    pub(super) fn mark(&mut self) {
+        if self.is_profiled {
+            self.emit(MARK, 0, 0, 0);
+        }
     }
 
     pub(super) fn return_(&mut self) {

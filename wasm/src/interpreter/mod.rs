@@ -19,7 +19,7 @@ mod operands;
 mod translate;
 mod vector;
 
-pub(crate) use calls::run;
+pub(crate) use calls::{run, walk};
 pub(crate) use cpu::Instruction;
 pub(crate) use translate::translate;
 

@@ -15,6 +15,7 @@ pub(super) struct Translator<'a> {
     pub layout: &'a Layout,
     /// The function, if its work is counted.
     pub counted: Option<FuncIndex>,
+    pub is_profiled: bool,
     /// The index of the operation after the one being translated.
     pub next: usize,
     position: Position,
@@ -39,7 +40,7 @@ pub(super) struct Translator<'a> {
     pub fusable_copy: Option<u32>,
 }
 
-pub(crate) fn translate(body: &Body, layout: &Layout, counted: Option<FuncIndex>) -> Bytecode {
+pub(crate) fn translate(body: &Body, layout: &Layout, counted: Option<FuncIndex>, is_profiled: bool) -> Bytecode {
     let mut return_slot = 0;
     let place = |kind: &Kind| {
         return_slot += kind.slots();
@@ -50,6 +51,7 @@ pub(crate) fn translate(body: &Body, layout: &Layout, counted: Option<FuncIndex>
         body,
         layout,
         counted,
+        is_profiled,
         next: 0,
         position: body.positions[0],
         code: Vec::with_capacity(body.ops.len() / 2),
@@ -68,6 +70,7 @@ pub(crate) fn translate(body: &Body, layout: &Layout, counted: Option<FuncIndex>
         fusable_copy: None,
     };
     translator.emit_trap(TrapKind::Unreachable);
+    translator.mark();
     while let Some(op) = translator.peek() {
         translator.skip();
         if translator.is_deep && translator.is_live {

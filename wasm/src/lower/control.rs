@@ -95,7 +95,7 @@ impl Lowering<'_> {
         let label = self.new_label(params.len(), params);
         // Entering compiled code carries over only declared locals, and a catch clause keeps its exception in another.
         let can_enter = self.source.call_site.is_none() && self.open_catch_clauses == 0;
-        let entry = LoopEntry { id: LoopId(self.position.0), is_outermost: self.loop_depth == 0 };
+        let entry = LoopEntry { id: LoopId(self.position.0), depth: self.loop_depth };
         self.emit(Op::Loop(label, can_enter.then_some(entry)));
         self.push_frame(Shape::Loop { first_op: self.body.ops.len() }, label);
         self.loop_depth += 1;

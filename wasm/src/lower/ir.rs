@@ -27,14 +27,15 @@ pub(crate) struct LoopId(pub u32);
 #[derive(Clone, Copy)]
 pub(crate) struct LoopEntry {
     pub id: LoopId,
-    pub is_outermost: bool,
+    /// How many loops it lies in.
+    pub depth: u32,
 }
 
 impl LoopEntry {
     /// Whether code that was compiled because `hot` is hot has a way in here. By the time it is ready the program may
     /// be in a later loop, and an outermost one can be entered without spoiling any other.
     pub fn serves(self, hot: LoopId) -> bool {
-        self.id == hot || self.is_outermost
+        self.id == hot || self.depth == 0
     }
 }
 

@@ -7,6 +7,7 @@ mod calls;
 mod control;
 mod exceptions;
 pub(crate) mod ir;
+pub(crate) mod liveness;
 mod memory;
 mod objects;
 mod tables;
@@ -19,7 +20,7 @@ use self::control::Frame;
 use self::ir::{Access, Body, InlinedPosition, Local, Op, Place, Position, Region};
 use crate::TrapKind;
 use crate::module::{Constant, ContextOffset, FuncIndex, ModuleInfo, Span};
-use crate::runtime::{Operation, operations};
+use crate::runtime::Operation;
 use crate::types::Kind;
 
 const VALID: &str = "the module was validated";
@@ -204,13 +205,10 @@ impl<'a> Lowering<'a> {
 
     fn poll(&mut self) {
         if self.options.poll {
-            let done = self.block(0, &[]);
-            self.context_word(ContextOffset::INTERRUPT_WORD);
-            self.load_word(0, Region::Volatile);
-            self.with_i64(Operator::I64Ne, u64::MAX);
-            self.branch_if(done);
-            self.runtime(operations::poll, 0, &[], None);
-            self.bind(done);
+            self.context_word(ContextOffset::PENDING_INTERRUPTS);
+            self.emit(Op::Load(Access::whole(Kind::I32), Place::Pointer(0, Region::Volatile)));
+            self.with_i32(Operator::I32And, tierup_backend::Interrupt::Terminate as u32);
+            self.emit(Op::TrapIf(TrapKind::Interrupted));
         }
     }
 

@@ -215,7 +215,7 @@ impl ModuleInfo {
                 (self.ref_type(ty), items.into_iter().map(|item| constant(&item?)).collect())
             }
         };
-        Ok(ElementSegment { mode, traced: ValType::Ref(ty).is_traced(), items: items? })
+        Ok(ElementSegment { mode, ty, items: items? })
     }
 
     fn definition(&self, ty: &wp::SubType) -> Definition {

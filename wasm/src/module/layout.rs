@@ -16,7 +16,8 @@ impl ContextOffset {
     pub const START: Self = Self(0);
     pub const MEMORY_BASE: Self = Self(offset_of!(Context, memory_base) as u32);
     pub const NATIVE_STACK_LIMIT: Self = Self(offset_of!(Context, native_stack_limit) as u32);
-    pub const INTERRUPT_WORD: Self = Self(offset_of!(Context, interrupt_word) as u32);
+    pub const PENDING_INTERRUPTS: Self = Self(offset_of!(Context, pending_interrupts) as u32);
+    pub const ACTIVATIONS: Self = Self(offset_of!(Context, activations) as u32);
 }
 
 const POINTER_BYTES: u32 = 8;

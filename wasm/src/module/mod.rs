@@ -20,7 +20,10 @@ const FEATURES: WasmFeatures = WasmFeatures::WASM3.union(WasmFeatures::LEGACY_EX
 
 /// A validated module. Clones share it.
 #[derive(Clone)]
-pub struct Module(pub(crate) Arc<ModuleInfo>);
+pub struct Module(
+    pub(crate) Arc<ModuleInfo>,
+    /** Alive for as long as more instances can be made. */ pub(crate) Arc<()>,
+);
 
 #[derive(Clone, Debug)]
 pub struct Import {
@@ -53,7 +56,7 @@ impl Module {
     }
 
     pub(crate) fn with_features(name: &str, bytes: Vec<u8>, features: WasmFeatures) -> Result<Module> {
-        Ok(Module(Arc::new(decode::decode(name, bytes, features)?)))
+        Ok(Module(Arc::new(decode::decode(name, bytes, features)?), Arc::new(())))
     }
 
     pub fn imports(&self) -> &[Import] {
@@ -94,7 +97,7 @@ pub(crate) enum SegmentMode {
 
 pub(crate) struct ElementSegment {
     pub mode: SegmentMode,
-    pub traced: bool,
+    pub ty: crate::RefType,
     pub items: Vec<Constant>,
 }
 

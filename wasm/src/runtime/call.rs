@@ -4,8 +4,11 @@
 //! activation, so chains of them stay in constant space.
 
 use smallvec::SmallVec;
+use tierup_backend::machine;
 
-use super::{Function, Owned, Route, Store, machine};
+use super::activation::Runs;
+use super::holdings::Holding;
+use super::{Function, Owned, Route, Store};
 use crate::module::FuncIndex;
 use crate::{FuncType, Result, TrapKind, ValType, Value, interpreter};
 
@@ -32,6 +35,8 @@ pub(crate) enum Outcome {
     TailCall(Owned<Function>),
 }
 
+impl Holding for HostFunction {}
+
 impl HostFunction {
     pub fn create(store: &Store, ty: FuncType, callback: Box<Callback>) -> Owned<Function> {
         let host = store.own(HostFunction { record: Function::new(ty, None, FuncIndex(u32::MAX)), callback });
@@ -57,7 +62,7 @@ impl Store {
             // SAFETY: the slots hold the arguments, at first by the caller's promise and then by validation.
             unsafe {
                 match self.route(function) {
-                    Route::Host => break self.call_host(function, slots),
+                    Route::Host => break self.activate(Runs::Host, None, || self.call_host(function, slots)),
                     Route::Native if caller == Caller::Native => break Outcome::TailCall(function),
                     Route::Native => break self.call_native(function, slots),
                     Route::Interpret(vm) => match interpreter::run(vm, function.start.get(), Some(function), slots) {
@@ -98,12 +103,7 @@ impl Store {
         // SAFETY: the top of the stack is free, the slack past its limit holds any signature, and types are checked.
         unsafe {
             self.write_values(ty.params(), arguments, slots)?;
-            let outcome = self.invoke(function, slots, Caller::Other);
-            if self.backend.settings().wasm_interruptible {
-                // Polls mute the interrupts that are meant for others.
-                self.backend.limit().refresh();
-            }
-            match outcome {
+            match self.invoke(function, slots, Caller::Other) {
                 Outcome::Returned => Ok(self.read_values(ty.results(), slots)),
                 _ => Err(self.take_error()),
             }

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::AtomicU32;
 
 use tierup_backend::Tier;
 
@@ -25,10 +25,13 @@ pub(crate) struct Context {
     pub memory_length: Cell<Owned<Cell<u64>>>,
     pub native_stack_limit: usize,
     pub value_stack_limit: *mut u64,
-    pub interrupt_word: *const AtomicUsize,
+    pub pending_interrupts: *const AtomicU32,
+    pub activations: *const super::activation::Chain,
     pub store: Owned<Store>,
     pub module: Rc<ModuleState>,
     pub imports: Vec<Extern>,
+    /// The addresses of its own memories and tables.
+    pub parts: RefCell<Vec<u64>>,
     /// Empty once dropped.
     pub elements: RefCell<Vec<Vec<u64>>>,
     pub dropped_data: Box<[Cell<bool>]>,
@@ -51,7 +54,7 @@ pub(crate) struct Function {
     pub index: FuncIndex,
     /// `None` before the first call.
     pub tier: Cell<Option<Tier>>,
-    /// Whether an interpreted call has begun since tiering last looked.
+    /// Whether a counted call has begun since tiering last looked.
     pub was_called: Cell<bool>,
 }
 
@@ -61,6 +64,11 @@ impl Function {
     pub fn new(FuncType(ty): FuncType, context: Option<Vm>, index: FuncIndex) -> Self {
         let (entry, start, tier, was_called) = Default::default();
         Self { entry, ty, start, context, budget: Cell::new(-1), type_id: ty.id, index, tier, was_called }
+    }
+
+    /// The address of what the store holds for it: its instance, or itself.
+    pub fn owner(&self) -> u64 {
+        self.context.map_or(std::ptr::from_ref(self) as u64, Vm::to_bits)
     }
 
     pub fn signature(&self) -> &'static Signature {

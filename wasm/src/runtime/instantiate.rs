@@ -3,26 +3,32 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::activation::Activation;
 use super::context::Block;
-use super::{Context, Function, MemoryData, Outcome, Owned, Root, Store, TableData, Vm, operations};
+use super::holdings::Holding;
+use super::{Context, Function, MemoryData, Outcome, Owned, Store, TableData, Vm, operations};
 use crate::module::{Constant, FuncIndex, SegmentMode};
 use crate::types::Kind;
-use crate::{Error, Extern, Module, Result, ValType, interpreter, lower};
+use crate::{Error, Extern, Module, Result, interpreter, lower};
 
 impl Store {
     /// Does everything but run the start function.
     pub(crate) fn instantiate(&self, module: &Module, imports: &[Extern]) -> Result<Vm> {
         self.check_imports(module, imports)?;
-        let info = &module.0;
+        let (info, _pin) = (&module.0, self.pin());
+        self.note_fields(info.types.iter().flat_map(|ty| &ty.fields).map(|field| field.storage.unpacked()));
+        self.note_fields(info.tags.iter().flat_map(|tag| tag.params()).copied());
         let block = Block::new(Context {
             memory_base: Cell::default(),
-            memory_length: Cell::new(self.own(Cell::new(0))),
+            memory_length: Cell::new(Owned((&self.no_memory).into())),
             native_stack_limit: self.native_stack_limit,
             value_stack_limit: self.value_stack_limit(),
-            interrupt_word: self.backend.limit().word(),
+            pending_interrupts: self.backend.limit().pending_flags(),
+            activations: Activation::chain(),
             store: self.pointer(),
-            module: self.tiering.module_state(info),
+            module: self.tiering.module_state(module),
             imports: imports.to_vec(),
+            parts: RefCell::default(),
             elements: RefCell::default(),
             dropped_data: info.data.iter().map(|_| Cell::new(false)).collect(),
         });
@@ -72,13 +78,13 @@ impl Store {
                 self.link_entry(vm.function(index));
             }
             for index in memories.start..info.memories.len() as u32 {
-                vm.initialize(layout.memory(index), self.own(MemoryData::new(info.memories[index as usize])?));
+                vm.initialize(layout.memory(index), self.own_part(vm, MemoryData::new(info.memories[index as usize])?));
             }
             for (index, ty) in (0..).zip(&info.types).filter(|(_, ty)| ty.is_small_struct()) {
                 vm.initialize(layout.allocator(index), self.heap()?.bump(ty.size as usize));
             }
             for index in tags.start..info.tags.len() as u32 {
-                vm.initialize(layout.tag(index), self.own(info.tags[index as usize]));
+                vm.initialize(layout.tag(index), self.own_for_ever(info.tags[index as usize]));
             }
         }
         if !info.memories.is_empty() {
@@ -93,9 +99,6 @@ impl Store {
         for (index, ty) in (0..).zip(&vm.info().globals) {
             if let Some(value) = vm.info().global_value(index) {
                 vm.own_global(index).set(self.evaluate(vm, value, ty.content.kind())?);
-                if ty.content.is_traced() {
-                    self.add_root(Root::Global(vm.own_global(index)));
-                }
             }
         }
         Ok(())
@@ -104,24 +107,22 @@ impl Store {
     fn create_tables(&self, vm: Vm) -> Result<()> {
         let info = vm.info();
         for (index, value) in (info.tables.len() - info.table_values.len()..).zip(&info.table_values) {
-            let table = self.new_table(info.tables[index], self.evaluate(vm, value, Kind::I64)?[0])?;
+            let table = self.own_part(vm, TableData::new(info.tables[index], self.evaluate(vm, value, Kind::I64)?[0])?);
             // SAFETY: the layout puts a pointer to the table there, and constant expressions do not use tables.
             unsafe { vm.initialize(info.layout.table(index as u32), table) };
         }
         Ok(())
     }
 
-    pub(crate) fn new_table(&self, ty: crate::TableType, value: u64) -> Result<Owned<TableData>> {
-        let table = self.own(TableData::new(ty, value)?);
-        if ValType::Ref(ty.element).is_traced() {
-            self.add_root(Root::Table(table));
-        }
-        Ok(table)
+    fn own_part<T: Holding>(&self, vm: Vm, part: T) -> Owned<T> {
+        let part = self.own(part);
+        vm.parts.borrow_mut().push(part.address());
+        part
     }
 
     fn apply_segments(&self, vm: Vm) -> Result<()> {
         let info = vm.info();
-        self.add_root(Root::Segments(vm));
+
         for (index, segment) in info.elements.iter().enumerate() {
             vm.elements.borrow_mut().push(Vec::with_capacity(segment.items.len()));
             for item in &segment.items {
@@ -155,7 +156,7 @@ impl Store {
             Constant::Code(code) => code,
         };
         let body = lower::expression(vm.info(), code, kind);
-        let bytecode = Rc::new(interpreter::translate(&body, &vm.info().layout, None));
+        let bytecode = Rc::new(interpreter::translate(&body, &vm.info().layout, None, false));
         let (start, slots) = (bytecode.start(), self.stack_top.get());
         vm.module.bytecode.borrow_mut().insert(start as usize, bytecode);
         // SAFETY: the code takes no arguments, and the top of the stack is free.

@@ -92,7 +92,7 @@ impl MemoryData {
     }
 
     /// Returns the old size in pages.
-    pub fn grow(&self, pages: u64) -> Option<u64> {
+    fn grow(&self, pages: u64) -> Option<u64> {
         let old = self.pages();
         let range = bounded(old, pages, self.max_pages)?;
         self.mapping.open(range.start << PAGE_BITS..range.end << PAGE_BITS).ok()?;
@@ -132,5 +132,11 @@ impl MemoryData {
         // SAFETY: the range was checked.
         unsafe { self.range(start, bytes.len() as u64)?.copy_from(bytes.as_ptr(), bytes.len()) };
         Ok(())
+    }
+}
+
+impl super::Store {
+    pub(crate) fn grow_memory(&self, memory: &MemoryData, pages: u64) -> Option<u64> {
+        memory.grow(pages).inspect(|_| self.add_weight((pages << PAGE_BITS) as usize))
     }
 }

@@ -1,11 +1,13 @@
 //! What exists while programs run: the store and all it owns, calls between tiers, and tiering.
 //!
-//! A store belongs to one thread. Nothing it owns moves or is freed before it is, so its parts point at each other.
+//! A store belongs to one thread. Nothing it owns moves, or is freed while anything can reach it, so its parts point
+//! at each other.
 
+pub(crate) mod activation;
 mod call;
 mod context;
+mod holdings;
 mod instantiate;
-mod machine;
 mod memory;
 pub(crate) mod native;
 pub(crate) mod objects;
@@ -19,9 +21,10 @@ use std::ptr::NonNull;
 
 pub(crate) use call::{Caller, HostFunction, Outcome};
 pub(crate) use context::{Context, Function, Vm};
+pub(crate) use holdings::GlobalData;
 pub(crate) use memory::{MemoryData, PAGE_BITS};
 pub(crate) use operations::Operation;
-pub(crate) use store::Root;
+
 pub use store::Store;
 pub(crate) use table::TableData;
 pub(crate) use tiering::{ModuleState, Route};

@@ -3,16 +3,16 @@
 //! Every entry goes through a trampoline that catches everything, so unwinding never passes a Rust frame that is in
 //! use. A trap is a signal, whose handler only sends the thread on to [`on_fault`].
 
-use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, OnceLock};
 
-use tierup_backend::{Handler, helper_table, lookup};
+use tierup_backend::machine::{self, Registers};
+use tierup_backend::{CodeMetadata, Handler, helper_table, lookup};
 
-use super::machine::{self, Landing};
+use super::activation::{Activation, Runs};
 use super::{Caller, Function, MemoryData, Operation, Outcome, Owned, Store, Vm};
 use crate::compiler::trap_kind;
-use crate::lower::ir::{InlinedPosition, Position};
+use crate::lower::ir::{InlinedPosition, LoopId, Position};
 use crate::module::ModuleInfo;
 use crate::{Error, Object};
 
@@ -24,13 +24,15 @@ pub(crate) struct Origin {
     pub inlined: Vec<InlinedPosition>,
 }
 
-thread_local! {
-    /// The store whose compiled code was entered last.
-    static RUNNING: Cell<Option<Owned<Store>>> = const { Cell::new(None) };
+impl Origin {
+    /// The offsets of the instruction at `pc` and of the calls it was inlined through, innermost first.
+    pub fn offsets(&self, code: &CodeMetadata, pc: usize) -> impl Iterator<Item = u32> {
+        code.source_location(pc).map_or(self.start, Position).offsets(&self.inlined)
+    }
 }
 
 fn running() -> Owned<Store> {
-    RUNNING.get().expect("compiled code is entered through `enter`")
+    Activation::innermost().store
 }
 
 /// What [`Helpers::call_from_native`] returns, other than a function to go on with.
@@ -44,9 +46,13 @@ helper_table! {
         running().stack_top.get()
     }
 
-    fn call_from_native(function: Owned<Function>, slots: *mut u64) -> u64 {
+    fn call_from_native(function: Owned<Function>, slots: *mut u64, frame_pointer: usize) -> u64 {
+        let activation = Activation::innermost();
+        activation.note(0, frame_pointer);
         // SAFETY: the trampoline put the arguments at `free_slots`.
-        match unsafe { running().invoke(function, slots, Caller::Native) } {
+        let outcome = unsafe { activation.store.invoke(function, slots, Caller::Native) };
+        activation.note(0, 0);
+        match outcome {
             Outcome::Returned => RETURNED,
             Outcome::Failed => FAILED,
             Outcome::TailCall(function) => function.to_bits(),
@@ -89,6 +95,15 @@ helper_table! {
         function.tier.get() != before
     }
 
+    fn direct_call_failed() {
+        running().has_failed.set(true);
+    }
+
+    /// Gives better code that can take over at this loop, or null.
+    fn loop_budget_spent(function: Owned<Function>, id: u32, is_outermost: bool) -> *const u8 {
+        running().look_at_compiled_loop(function, LoopId(id), is_outermost).unwrap_or_default()
+    }
+
     /// Leaves a compiled frame with an exception.
     fn throw(exception: u64, frame_pointer: usize) {
         let store = running();
@@ -122,15 +137,13 @@ impl Store {
         type Enter = extern "C" fn(*const u8, Owned<Function>, *mut u64) -> bool;
         // SAFETY: that is the trampoline's signature.
         let enter = unsafe { std::mem::transmute::<*const u8, Enter>(function.signature().trampolines.enter()) };
-        let outer = RUNNING.replace(Some(self.pointer()));
-        let has_returned = enter(code, function, slots);
-        RUNNING.set(outer);
+        let has_returned = self.activate(Runs::Compiled, None, || enter(code, function, slots));
         if has_returned { Outcome::Returned } else { Outcome::Failed }
     }
 }
 
 /// Finds what catches the pending error, adding the frames on the way to a trap's backtrace.
-unsafe fn find_landing(mut return_address: usize, mut frame_pointer: usize) -> Landing {
+unsafe fn find_landing(mut return_address: usize, mut frame_pointer: usize) -> Registers {
     let store = running();
     let mut error = store.pending.borrow_mut();
     loop {
@@ -141,11 +154,11 @@ unsafe fn find_landing(mut return_address: usize, mut frame_pointer: usize) -> L
             && (origin.is_none() || matches!(*error, Some(Error::Exception(_))))
         {
             let stack_pointer = frame_pointer - site.frame_offset.expect("frames have a fixed size") as usize;
-            return Landing { pc: code.start + offset as usize, stack_pointer, frame_pointer };
+            return Registers { pc: code.start + offset as usize, stack_pointer, frame_pointer };
         }
         if let (Some(origin), Some(Error::Trap(trap))) = (origin, &mut *error) {
-            let position = code.source_location(return_address - 1).map_or(origin.start, Position);
-            position.offsets(&origin.inlined).for_each(|offset| trap.push_frame(|| origin.module.frame_at(offset)));
+            let offsets = origin.offsets(&code, return_address - 1);
+            offsets.for_each(|offset| trap.push_frame(|| origin.module.frame_at(offset)));
         }
         // SAFETY: the frame is compiled code's.
         (return_address, frame_pointer) = unsafe { machine::caller_of(frame_pointer) };
@@ -166,7 +179,7 @@ const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SI
 static EARLIER_ACTIONS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
 /// Must precede the first run of compiled code.
-pub(super) fn install_signal_handlers() {
+pub(crate) fn install_signal_handlers() {
     // SAFETY: all zeros is a valid action, and the handler has the form that `SA_SIGINFO` asks for.
     let install = |signal| unsafe {
         let (mut action, mut earlier): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
@@ -181,9 +194,10 @@ pub(super) fn install_signal_handlers() {
 unsafe extern "C" fn on_signal(signal: c_int, information: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes the interrupted thread's context.
     let registers = unsafe { &mut *context.cast::<libc::ucontext_t>() };
-    let pc = machine::faulting_pc(registers);
+    let pc = machine::registers(registers).pc;
     let is_trap = || lookup(pc).is_some_and(|code| code.payload::<Origin>().is_some() && code.trap(pc).is_some());
-    if RUNNING.get().is_some() && is_trap() {
+    // SAFETY: the chain lasts as long as its thread.
+    if !unsafe { &*Activation::chain() }.get().is_null() && is_trap() {
         return machine::redirect(registers, on_fault);
     }
     let earlier = EARLIER_ACTIONS.wait()[SIGNALS.iter().position(|&known| known == signal).unwrap_or(0)];

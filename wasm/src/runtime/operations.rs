@@ -22,12 +22,6 @@ fn words<const N: usize>(arguments: &[u64]) -> [u64; N] {
     *arguments.last_chunk().expect("the lowering passes every argument")
 }
 
-pub(crate) fn poll(vm: Vm, _: &[u64]) -> Outcome {
-    vm.store.check_termination()?;
-    vm.store.backend.limit().mute();
-    Ok(0)
-}
-
 pub(crate) fn take_exception(vm: Vm, _: &[u64]) -> Outcome {
     match vm.store.take_error() {
         Error::Exception(exception) => Ok(exception.bits()),
@@ -69,7 +63,7 @@ impl super::Store {
 
 pub(crate) fn memory_grow(vm: Vm, arguments: &[u64]) -> Outcome {
     let [pages, memory] = words(arguments);
-    Ok(vm.memory(memory).grow(pages).unwrap_or(FAILED_TO_GROW))
+    Ok(vm.store.grow_memory(&vm.memory(memory), pages).unwrap_or(FAILED_TO_GROW))
 }
 
 pub(crate) fn memory_fill(vm: Vm, arguments: &[u64]) -> Outcome {

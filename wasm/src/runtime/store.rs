@@ -1,18 +1,19 @@
 //! The store: the owner of instances, memories, tables and code, and their roots in the collected heap.
 
-use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rustc_hash::FxHashMap;
 use tierup_backend::{Backend, Event, Settings, events};
 use tierup_heap::{Collection, CollectionKind, Heap, Roots, Tracer};
 
+use super::holdings::{Held, LEAST_WEIGHT};
 use super::memory::Mapping;
 use super::tiering::Tiering;
-use super::{Function, Owned, TableData, Vm};
+use super::{Function, Owned};
 use crate::{Error, Result, TrapKind};
 
 const VALUE_STACK_BYTES: usize = 32 << 20;
@@ -22,19 +23,18 @@ const VALUE_STACK_SLACK: usize = 64 << 10;
 const NATIVE_STACK_SLACK: usize = 192 << 10;
 const MAX_NATIVE_STACK: usize = 64 << 20;
 
-/// Where a reference outside the heap is kept.
-pub(crate) enum Root {
-    Table(Owned<TableData>),
-    Global(Owned<Cell<[u64; 2]>>),
-    Segments(Vm),
+fn fresh_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
-/// Owns instances and everything they refer to, and frees them all together. It belongs to the thread that made it.
+/// Owns instances and everything they refer to. It belongs to the thread that made it.
 pub struct Store {
-    pub(crate) id: u64,
+    pub(crate) id: Cell<u64>,
     pub(crate) backend: Backend,
-    this: Weak<Store>,
-    heap: OnceCell<Heap>,
+    pub(super) this: Weak<Store>,
+    pub(super) heap: OnceCell<Heap>,
+    collection_log: Rc<CollectionLog>,
     /// Interpreter frames, and the arguments of calls between tiers.
     value_stack: Mapping,
     /// Nothing at or above this is in use. The interpreter sets it before anything can look.
@@ -45,42 +45,72 @@ pub struct Store {
     /// The target of a tail call that is leaving the interpreter.
     pub(crate) tail_callee: Cell<Option<Owned<Function>>>,
     pub(crate) tiering: Tiering,
-    roots: RefCell<Vec<Root>>,
+    /// Whether a direct call has failed, and its error has not been taken.
+    pub(crate) has_failed: Cell<bool>,
+    /// The length of the memory of an instance that has none.
+    pub(super) no_memory: Cell<u64>,
     /// The embedder's references to objects.
     handles: RefCell<Vec<Weak<u64>>>,
-    owned: RefCell<Vec<Box<dyn Any>>>,
+    pub(super) held: RefCell<FxHashMap<u64, Held>>,
+    pub(super) frees_unreachable: bool,
+    pub(super) pins: Cell<usize>,
+    pub(super) weight: Cell<usize>,
+    pub(super) weight_limit: Cell<usize>,
 }
 
 impl Store {
-    /// A store with a heap of its own, which is made when the first object is.
+    /// A store with a heap of its own, which is made when the first object is. It frees everything together.
     pub fn new(backend: &Backend) -> Result<Rc<Store>> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self::create(backend, false)
+    }
+
+    fn create(backend: &Backend, frees_unreachable: bool) -> Result<Rc<Store>> {
         let value_stack = Mapping::reserve(VALUE_STACK_BYTES)
             .and_then(|stack| stack.open(0..VALUE_STACK_BYTES).map(|()| stack))
             .map_err(|error| Error::Limit(format!("cannot allocate the WebAssembly stack: {error}")))?;
         let native = tierup_heap::native_stack();
         Ok(Rc::new_cyclic(|this| Store {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            id: Cell::new(fresh_id()),
             backend: backend.clone(),
             this: this.clone(),
             heap: OnceCell::new(),
+            collection_log: Rc::new(CollectionLog(backend.clone())),
             stack_top: Cell::new(value_stack.start.as_ptr().cast()),
             value_stack,
             native_stack_limit: native.end - native.len().min(MAX_NATIVE_STACK) + NATIVE_STACK_SLACK,
             pending: RefCell::default(),
             tail_callee: Cell::default(),
             tiering: Tiering::new(backend),
-            roots: RefCell::default(),
+            has_failed: Cell::new(false),
+            no_memory: Cell::new(0),
             handles: RefCell::default(),
-            owned: RefCell::default(),
+            held: RefCell::default(),
+            frees_unreachable,
+            pins: Cell::new(0),
+            weight: Cell::new(0),
+            weight_limit: Cell::new(LEAST_WEIGHT),
         }))
     }
 
-    /// A store whose objects live in a heap that it shares, such as a JavaScript engine's.
-    pub fn with_heap(backend: &Backend, heap: &Heap) -> Result<Rc<Store>> {
-        let store = Self::new(backend)?;
+    /// A store whose objects live in a heap that it shares, such as a JavaScript engine's. It frees each instance,
+    /// memory, table, global and host function once the heap no longer reaches its [`Store::anchor`].
+    ///
+    /// # Safety
+    /// Across an allocation in that heap, a handle is held only together with its anchor, or under [`Store::pin`].
+    pub unsafe fn with_heap(backend: &Backend, heap: &Heap) -> Result<Rc<Store>> {
+        let store = Self::create(backend, true)?;
         store.heap.get_or_init(|| heap.clone()).add_roots(store.this.clone());
         Ok(store)
+    }
+
+    /// Frees every instance, and keeps the compiled code of modules for the next ones. Using an older handle then
+    /// panics, as does calling this from a host function.
+    pub fn clear(&self) {
+        assert!(self.activations().next().is_none(), "a store was cleared while it was running");
+        self.id.set(fresh_id());
+        self.tiering.retain_functions(|_| false);
+        drop((self.handles.take(), self.held.take()));
+        self.tiering.drop_unused_modules(self.backend.settings());
     }
 
     pub fn backend(&self) -> &Backend {
@@ -96,22 +126,12 @@ impl Store {
         let config = tierup_heap::Config { nursery_bytes: gc_nursery_bytes, max_bytes: gc_max_bytes, stress, verify };
         let heap = Heap::new(config).map_err(|_| TrapKind::OutOfMemory)?;
         heap.add_roots(self.this.clone());
-        heap.add_roots(Rc::downgrade(&*self.own(Rc::new(CollectionLog(self.backend.clone())))) as Weak<dyn Roots>);
+        heap.add_roots(Rc::downgrade(&self.collection_log) as Weak<dyn Roots>);
         Ok(self.heap.get_or_init(|| heap))
     }
 
     pub(crate) fn pointer(&self) -> Owned<Store> {
         Owned(NonNull::from(self))
-    }
-
-    pub(crate) fn own<T: Any>(&self, value: T) -> Owned<T> {
-        let mut owned = self.owned.borrow_mut();
-        owned.push(Box::new(value));
-        Owned(NonNull::from(owned.last().and_then(|value| value.downcast_ref()).expect("it was just added")))
-    }
-
-    pub(crate) fn add_root(&self, root: Root) {
-        self.roots.borrow_mut().push(root);
     }
 
     /// Keeps an object alive for as long as the result is.
@@ -131,6 +151,11 @@ impl Store {
         self.value_stack.start.as_ptr().wrapping_add(VALUE_STACK_BYTES - VALUE_STACK_SLACK).cast()
     }
 
+    pub(crate) fn value_stack(&self) -> Range<*mut u64> {
+        let start = self.value_stack.start.as_ptr();
+        start.cast()..start.wrapping_add(VALUE_STACK_BYTES).cast()
+    }
+
     pub(crate) fn fail(&self, error: impl Into<Error>) {
         self.pending.replace(Some(error.into()));
     }
@@ -142,21 +167,12 @@ impl Store {
 
 impl Roots for Store {
     fn trace(&self, tracer: &mut Tracer) {
-        for root in &*self.roots.borrow() {
-            match root {
-                Root::Table(table) => {
-                    let visit = |cells: &[Cell<u64>]| cells.iter().for_each(|cell| tracer.visit_word(&cell.get()));
-                    table.with(0, table.length.get(), visit).expect("a table is within itself");
-                }
-                Root::Global(global) => tracer.visit_word(&global.get()[0]),
-                Root::Segments(vm) => {
-                    let segments = vm.elements.borrow();
-                    let traced = segments.iter().zip(&vm.info().elements).filter(|(_, segment)| segment.traced);
-                    traced.flat_map(|(items, _)| items).for_each(|item| tracer.visit_word(item));
-                }
-            }
-        }
+        self.trace_holdings(tracer);
         self.handles.borrow().iter().filter_map(Weak::upgrade).for_each(|object| tracer.visit_word(&object));
+    }
+
+    fn sweep(&self, tracer: &Tracer) {
+        self.sweep_holdings(tracer);
     }
 
     fn conservative_range(&self) -> Range<usize> {

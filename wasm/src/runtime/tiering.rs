@@ -8,12 +8,14 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Job, Tier};
+use rustc_hash::FxHashMap;
+use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Job, Settings, Tier};
 
 use super::native::{self, Origin};
 use super::{Function, Owned, Store, Vm};
+use crate::Module;
 use crate::compiler::{self, Request, Trampolines};
 use crate::interpreter::{self, Bytecode};
 use crate::lower::{self, ir::LoopId};
@@ -54,6 +56,9 @@ pub(crate) struct ModuleState {
     functions: Box<[OnceCell<Box<FunctionState>>]>,
     /// By the address of the first instruction.
     pub bytecode: RefCell<BTreeMap<usize, Rc<Bytecode>>>,
+    code: RefCell<Vec<Code>>,
+    /// Alive for as long as more instances can be made.
+    source: Weak<()>,
 }
 
 impl ModuleState {
@@ -68,14 +73,13 @@ impl ModuleState {
 }
 
 pub(crate) struct Tiering {
-    /// Each job is known by its module's place in `modules`.
-    queue: CompileQueue<(usize, Request), Arc<Origin>>,
+    queue: CompileQueue<(Arc<ModuleInfo>, Request), Arc<Origin>>,
     jobs_running: Cell<usize>,
     max_jobs: OnceCell<usize>,
     /// The heat that a function needs to be next: that of the hottest one turned away, fading with each refusal.
     bar: Cell<u64>,
-    modules: RefCell<Vec<Rc<ModuleState>>>,
-    code: RefCell<Vec<Code>>,
+    /// By the address of each one's `info`.
+    modules: RefCell<FxHashMap<usize, Rc<ModuleState>>>,
     /// Functions whose signature has no way out of compiled code yet, because no compiled code calls it.
     without_entry: RefCell<Vec<Owned<Function>>>,
     exits_seen: Cell<usize>,
@@ -83,18 +87,33 @@ pub(crate) struct Tiering {
 
 impl Tiering {
     pub fn new(backend: &Backend) -> Self {
-        let (jobs_running, max_jobs, bar, modules, code, without_entry, exits_seen) = Default::default();
+        let (jobs_running, max_jobs, bar, modules, without_entry, exits_seen) = Default::default();
         let queue = CompileQueue::new(backend, None);
-        Self { queue, jobs_running, max_jobs, bar, modules, code, without_entry, exits_seen }
+        Self { queue, jobs_running, max_jobs, bar, modules, without_entry, exits_seen }
     }
 
-    pub fn module_state(&self, info: &Arc<ModuleInfo>) -> Rc<ModuleState> {
-        let mut modules = self.modules.borrow_mut();
-        modules.iter().find(|state| Arc::ptr_eq(&state.info, info)).cloned().unwrap_or_else(|| {
+    pub fn module_state(&self, Module(info, source): &Module) -> Rc<ModuleState> {
+        let new = || {
             let functions = info.functions.iter().map(|_| OnceCell::new()).collect();
-            modules.push(Rc::new(ModuleState { info: info.clone(), functions, bytecode: RefCell::default() }));
-            modules[modules.len() - 1].clone()
-        })
+            let (bytecode, code, source) = (RefCell::default(), RefCell::default(), Arc::downgrade(source));
+            Rc::new(ModuleState { info: info.clone(), functions, bytecode, code, source })
+        };
+        self.modules.borrow_mut().entry(Arc::as_ptr(info) as usize).or_insert_with(new).clone()
+    }
+
+    pub fn module_at(&self, address: usize) -> Option<Rc<ModuleState>> {
+        self.modules.borrow().get(&address).cloned()
+    }
+
+    /// Frees the code of each module that has no instance and can get none, unless a profile may name it.
+    pub fn drop_unused_modules(&self, settings: &Settings) {
+        let is_used = |state: &Rc<ModuleState>| Rc::strong_count(state) > 1 || state.source.strong_count() > 0;
+        self.modules.borrow_mut().retain(|_, state| settings.profile || is_used(state));
+    }
+
+    /// Forgets the functions that are about to be freed.
+    pub fn retain_functions(&self, is_live: impl Fn(&Function) -> bool) {
+        self.without_entry.borrow_mut().retain(|function| is_live(function));
     }
 
     /// Whether a function this hot may have a compiler now.
@@ -125,7 +144,7 @@ fn try_link(function: Owned<Function>) -> bool {
 
 impl Store {
     /// Sees to it that a new function has an entry before any compiled code can call it.
-    pub(super) fn link_entry(&self, function: Owned<Function>) {
+    pub(crate) fn link_entry(&self, function: Owned<Function>) {
         if self.backend.settings().max_tier > Tier::Interpreter && !try_link(function) {
             self.tiering.without_entry.borrow_mut().push(function);
         }
@@ -193,9 +212,9 @@ impl Store {
         }
     }
 
-    /// Called when an interpreted loop has spent its function's budget.
+    /// Called when a loop has spent its function's budget.
     #[cold]
-    pub(crate) fn look_at_loop(&self, vm: Vm, function: Owned<Function>, id: Option<LoopId>) {
+    pub(crate) fn look_at_loop(&self, vm: Vm, function: Owned<Function>, id: Option<LoopId>, is_compiled: bool) {
         let (settings, state) = (self.backend.settings(), vm.module.function(function.index));
         let was_called = self.account(state, function);
         match id {
@@ -203,7 +222,9 @@ impl Store {
                 let heat = vm.module.heat(function.index, state.work_in_one_call.get());
                 // Each of these compiles the whole function again, so each must be earned more than the last.
                 let earlier = state.loop_entries.borrow().len() + usize::from(state.best.get().is_some());
-                if heat >> earlier.min(16) >= settings.wasm_loop_threshold.into() {
+                let threshold =
+                    if is_compiled { settings.wasm_optimize_threshold } else { settings.wasm_loop_threshold };
+                if heat >> (earlier - usize::from(is_compiled)).min(16) >= threshold.into() {
                     self.request(vm, Request { function: function.index, tier: settings.max_tier, entry: id }, heat);
                 }
             }
@@ -215,7 +236,21 @@ impl Store {
         }
     }
 
-    /// The code that finishes an interpreted call from one of the loops that have been given a way in.
+    /// The same for baseline code. Gives the code that can finish its call from this loop, if there is any.
+    pub(crate) fn look_at_compiled_loop(
+        &self,
+        function: Owned<Function>,
+        id: LoopId,
+        is_outermost: bool,
+    ) -> Option<*const u8> {
+        let vm = function.context?;
+        self.look_at_loop(vm, function, Some(id), true);
+        let serves = |&(hot, _): &(LoopId, _)| hot == id || is_outermost;
+        let is_ready = vm.module.function(function.index).loop_entries.borrow().iter().any(serves);
+        is_ready.then(|| self.loop_entry(vm, function, id))
+    }
+
+    /// The code that finishes a call from one of the loops that have been given a way in.
     pub(crate) fn loop_entry(&self, vm: Vm, function: Owned<Function>, id: LoopId) -> *const u8 {
         let (tier, state) = (self.backend.settings().max_tier, vm.module.function(function.index));
         // The work that compiled code does goes uncounted, so the next call gets a look with a guess at it.
@@ -239,7 +274,7 @@ impl Store {
             let options = lower::Options { fuse_table_calls: true, poll: settings.wasm_interruptible, inline_bytes: 0 };
             let body = lower::function(vm.info(), function, options);
             let counted = (settings.max_tier > Tier::Interpreter).then_some(function);
-            let bytecode = Rc::new(interpreter::translate(&body, &vm.info().layout, counted));
+            let bytecode = Rc::new(interpreter::translate(&body, &vm.info().layout, counted, settings.profile));
             vm.module.bytecode.borrow_mut().insert(bytecode.start() as usize, bytecode.clone());
             bytecode
         };
@@ -259,15 +294,14 @@ impl Store {
         tiering.jobs_running.update(|jobs| jobs + 1);
         let job =
             Job { function: vm.info().label(request.function), tier: Some(request.tier), target: request.target() };
-        let place = tiering.modules.borrow().iter().position(|module| Rc::ptr_eq(module, &vm.module));
-        let key = (place.expect("the store made the module's state"), request);
+        let key = (vm.module.info.clone(), request);
         let (backend, module) = (self.backend.clone(), vm.module.info.clone());
         tiering.queue.submit(key, job, heat, move || compiler::build(&backend, &module, request));
         self.collect_compiles();
     }
 
     fn collect_compiles(&self) {
-        let Tiering { queue, jobs_running, modules, code: installed, without_entry, exits_seen, .. } = &self.tiering;
+        let Tiering { queue, jobs_running, without_entry, exits_seen, .. } = &self.tiering;
         if !queue.has_finished() {
             return;
         }
@@ -281,9 +315,9 @@ impl Store {
             without_entry.borrow_mut().retain(|&function| !try_link(function));
         }
         for Finished { key: (module, request), outcome } in queue.install(finished) {
-            let module = modules.borrow()[module].clone();
-            let state = module.function(request.function);
             jobs_running.update(|jobs| jobs - 1);
+            let Some(module) = self.tiering.module_at(Arc::as_ptr(&module) as usize) else { continue };
+            let state = module.function(request.function);
             state.is_compiling.set(false);
             state.has_failed.set(outcome.is_err());
             let Ok((code, _)) = outcome else { continue };
@@ -295,7 +329,7 @@ impl Store {
                 }
                 _ => state.best.set(Some((request.tier, code.entry()))),
             }
-            installed.borrow_mut().push(code);
+            module.code.borrow_mut().push(code);
         }
     }
 }

@@ -87,7 +87,7 @@ fn an_interrupt_fails_the_poll_until_it_is_taken() {
     assert!(limit.is_reached(99) && !limit.is_reached(100));
     limit.raise(Interrupt::Terminate);
     limit.mute();
-    assert!(limit.is_reached(1000) && !limit.take(Interrupt::Host) && limit.is_reached(1000));
+    assert!(limit.is_reached(1000) && !limit.take(Interrupt::JsCodeReady) && limit.is_reached(1000));
     assert!(limit.take(Interrupt::Terminate) && !limit.is_reached(1000));
 }
 

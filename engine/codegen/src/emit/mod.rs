@@ -32,7 +32,7 @@ impl Machine {
         Machine {
             vm: std::ptr::from_ref(vm) as usize,
             limit_word: vm.limit().word().as_ptr() as usize,
-            pending_interrupts: vm.limit().flags().as_ptr() as usize,
+            pending_interrupts: vm.limit().pending_flags().as_ptr() as usize,
             bumps: std::array::from_fn(|words| vm.heap.bump(8 * (words + 1)) as usize),
         }
     }

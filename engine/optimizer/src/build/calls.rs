@@ -98,7 +98,8 @@ impl Builder<'_> {
         let is_local_native =
             object.native().is_some() && object.function_realm(self.vm).ok() == Some(self.frame().code.realm);
         if is_local_native && site.new_target.is_none() {
-            return Some(self.call_native(&site, Effect::Anything, Type::VALUE));
+            let result = self.call_directly(object, &site);
+            return result.unwrap_or_else(|| Some(self.call_native(&site, Effect::Anything, Type::VALUE)));
         }
         Some(self.call_slowly(&site))
     }

@@ -13,6 +13,7 @@ mod array_loops;
 mod calls;
 mod compare;
 mod control;
+mod direct;
 mod elements;
 mod feedback;
 mod generic;

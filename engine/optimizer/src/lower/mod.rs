@@ -12,7 +12,7 @@ use cranelift_frontend::FunctionBuilderContext;
 use tierup_backend::Helper;
 use tierup_codegen::{Emitter, entry_signature};
 
-use crate::ir::{Block, Graph, Node, Op, Rep, Storage};
+use crate::ir::{Block, Effect, Graph, Node, Op, Rep, Storage};
 use crate::{ExitTable, Plan};
 
 struct Lowering<'a> {
@@ -24,7 +24,7 @@ struct Lowering<'a> {
     blocks: SecondaryMap<Block, Option<clif::Block>>,
     /// The tests that something other than a branch or a guard needs.
     materialized: EntitySet<Node>,
-    /// Whether a double may be a NaN from a typed array, which must be made harmless before it is boxed.
+    /// Whether a double may be a NaN from a typed array or from WebAssembly, which must be made harmless before it is boxed.
     has_foreign_nans: bool,
     /// The cell that was allocated last, if nothing can have collected since. It needs no write barrier.
     youngest: Option<Node>,
@@ -47,8 +47,10 @@ pub(crate) fn lower(plan: &Plan, deoptimize: Helper, context: usize) -> (clif::F
     function.signature = entry_signature();
     let (code, parameters) = Emitter::new(&mut function, &mut scratch, &plan.machine);
     let (graph, nodes) = (&plan.graph, plan.graph.placed_nodes());
-    let loads_float =
-        |&node: &Node| matches!(graph[node].op, Op::Load(f) if matches!(f.storage, Storage::F32 | Storage::F64));
+    let loads_float = |&node: &Node| match graph[node].op {
+        Op::Load(field) => matches!(field.storage, Storage::F32 | Storage::F64),
+        op => op.effect() == Effect::Anything && graph[node].rep == Rep::Float64,
+    };
     let mut lowering = Lowering {
         plan,
         graph,

@@ -30,6 +30,17 @@ use crate::{Code, Frame, Function, Value, Vm};
 /// `(callee, this, count, a0, a1, a2)`
 pub type Entry = unsafe extern "C" fn(Value, Value, usize, Value, Value, Value) -> Value;
 
+/// Machine code that stands for a function written in another language.
+#[derive(Clone, Copy)]
+pub struct DirectCall {
+    /// Takes `target`, then the arguments as int32s or doubles, and gives one of those or nothing.
+    pub code: &'static tierup_backend::Helper,
+    pub target: usize,
+    /// If this is true after the call, `throw` must be called next.
+    pub has_failed: *const bool,
+    pub throw: fn(&mut Vm) -> crate::JsResult<()>,
+}
+
 /// The arguments that travel in machine registers.
 pub const REGISTER_ARGUMENTS: usize = 3;
 /// The interpreter looks up from a loop once in this many turns.
