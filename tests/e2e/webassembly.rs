@@ -20,6 +20,11 @@ fn with_api_module(arguments: &[&str]) -> Run {
     tierup(arguments, &[("api.wasm", &module), ("api.js", include_bytes!("../webassembly/api.js"))], "")
 }
 
+fn with_crossing_module(arguments: &[&str]) -> Run {
+    let module = wat::parse_str(include_str!("../webassembly/crossing.wat")).unwrap();
+    tierup(arguments, &[("crossing.wasm", &module), ("crossing.js", include_bytes!("../webassembly/crossing.js"))], "")
+}
+
 crate::tests! {
     fn an_export_is_called_with_arguments() {
         run("--invoke divide -- -7 0x2").prints("-3\n0.5\n");
@@ -63,6 +68,26 @@ crate::tests! {
         tierup(&["wast", "."], &[("a.wast", script), ("deeper/b.wast", script)], "").prints("4 passed, 0 failed\n");
         tierup(&["wast", "a.wast"], &[("a.wast", b"(assert_return (invoke \"f\"))")], "").fails(1, &[]);
         tierup(&["wast", "."], &[], "").fails(2, &["no .wast files"]);
+    }
+
+    // The expected output is that of Node.js.
+    fn calls_stacks_and_lifetimes_cross_the_languages_in_every_mode() {
+        for (_, flags) in crate::programs::MODES {
+            let arguments: Vec<_> = ["run", "crossing.js"].into_iter().chain(flags.split(' ')).collect();
+            with_crossing_module(&arguments).prints(include_str!("../webassembly/crossing.out"));
+        }
+    }
+
+    fn optimized_code_calls_webassembly_directly() {
+        let dump = with_crossing_module(&["dump", "ir", "crossing.js", "--function", "quotients"]);
+        let text = String::from_utf8(dump.output.stdout).unwrap();
+        assert!(text.contains("throw_direct"), "{text}");
+    }
+
+    // More than there is address space for.
+    fn memories_that_nothing_reaches_are_freed() {
+        let script = "for (let i = 0; i < 20000; i++) new WebAssembly.Memory({ initial: 1 }); print('done')";
+        tierup(&["run", "-e", script], &[], "").prints("done\n");
     }
 
     // The expected output is that of Node.js.

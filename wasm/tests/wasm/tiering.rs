@@ -40,6 +40,19 @@ fn a_long_call_enters_compiled_code_in_its_loop() {
 }
 
 #[test]
+fn a_long_call_leaves_baseline_code_in_its_loop() {
+    let program = Program::new("deterministic=true wasm.baseline-threshold=200 wasm.optimize-threshold=3000", LOOPS);
+    let stats = || program.store.backend().events().stats();
+    while stats().functions.baseline == 0 {
+        program.call("nested", &[Value::I32(1)]).unwrap();
+    }
+    assert_eq!((stats().osr_entries, stats().functions.optimizing), (0, 0));
+    let expected = [hash((0..200).flat_map(|_| (1..=1000).rev())), Value::F64(200.0)];
+    assert_eq!(program.call("nested", &[Value::I32(200)]).unwrap(), expected);
+    assert_eq!((stats().osr_entries, stats().functions.optimizing), (1, 1));
+}
+
+#[test]
 fn a_function_that_is_called_often_passes_through_every_tier() {
     let program = Program::new("deterministic=true wasm.baseline-threshold=200 wasm.optimize-threshold=2000", LOOPS);
     assert_eq!(program.call("calls", &[Value::I32(50_000)]).unwrap(), [hash((1..=50_000).rev())]);

@@ -1,0 +1,15 @@
+;; The module that crossing.js exercises.
+(module
+  (import "host" "call" (func $call (param i32) (result i32)))
+  (memory (export "memory") 16)
+  (table (export "table") 1 funcref)
+  (global $count (mut i32) (i32.const 0))
+  (elem (i32.const 0) $next)
+  (func $next (export "next") (result i32) (global.set $count (i32.add (global.get $count) (i32.const 1))) (global.get $count))
+  (func (export "mix") (param i32 f32 f64) (result f32)
+    (f32.add (f32.add (f32.convert_i32_s (local.get 0)) (local.get 1)) (f32.demote_f64 (local.get 2))))
+  (func (export "bits") (param i32) (result f64) (f64.reinterpret_i64 (i64.extend_i32_s (local.get 0))))
+  (func $divide (export "divide") (param i32 i32) (result i32) (i32.div_s (local.get 0) (local.get 1)))
+  (func (export "touch") (memory.fill (i32.const 0) (i32.const 1) (i32.const 0x100000)))
+  (func $inner (param i32) (result i32) (i32.add (call $call (local.get 0)) (i32.const 1)))
+  (func $outer (export "outer") (param i32) (result i32) (i32.add (call $inner (local.get 0)) (i32.const 1))))
