@@ -69,7 +69,7 @@ fn start(criterion: &mut Criterion) {
 
 /// The core suite's scripts, as far as loading takes them: their functions are checked, and not yet compiled.
 fn parse(criterion: &mut Criterion) {
-    let options = tierup_syntax::Options { stack_limit: StackLimit::below_here(1 << 20), check_regexp: |_, _| Ok(()) };
+    let options = tierup_syntax::Options::new(StackLimit::below_here(1 << 20));
     let mut group = group(criterion, "parse");
     group.throughput(Throughput::Bytes(JS.iter().map(|program| program.contents.len() as u64).sum()));
     group.bench_function("js", |bencher| {

@@ -70,7 +70,11 @@ impl Args {
         let mut dump = Dump {
             source: Source::new(self.file.to_string_lossy(), text),
             format: format(&self.file),
-            options: CompileOptions { stack_limit: StackLimit::below_here(STACK_BYTES), check_regexp },
+            options: CompileOptions {
+                stack_limit: StackLimit::below_here(STACK_BYTES),
+                check_regexp,
+                debuggable: false,
+            },
             wanted: self.function.as_deref(),
             text: String::new(),
         };

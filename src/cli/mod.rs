@@ -5,7 +5,9 @@
 
 mod bench;
 mod compare;
+mod debug;
 mod dump;
+mod excerpt;
 mod options;
 mod repl;
 mod report;
@@ -39,7 +41,9 @@ enum Command {
     Compare(compare::Args),
     /// Merge results and draw the report again
     Report(report::Args),
-    /// Print a file's tokens, syntax tree or bytecode
+    /// Run a JavaScript program under a debugger
+    Debug(debug::Args),
+    /// Print a program at one stage of compilation, from tokens to machine code
     Dump(dump::Args),
     /// Run WebAssembly specification scripts
     Wast(wast::Args),
@@ -60,6 +64,7 @@ impl Command {
             Command::Bench(args) => args.run(),
             Command::Compare(args) => args.run(),
             Command::Report(args) => args.run(),
+            Command::Debug(args) => args.run(),
             Command::Dump(args) => args.run(),
             Command::Wast(args) => args.run(),
             Command::Worker(args) => args.run(),

@@ -3,6 +3,7 @@
 //! Like the standard library, these are static tables that cost nothing until a script touches them.
 
 mod console;
+pub mod debug;
 pub mod event_loop;
 pub mod inspect;
 mod internal;
@@ -41,6 +42,10 @@ fn runtime(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
             modules::dynamic_import(vm, source.name.trim_end_matches(Source::DYNAMIC_SUFFIX), args[1], args[2])
         }
         Runtime::ImportMeta => modules::import_meta(vm, args[0]),
+        Runtime::DebugEnter => Ok(debug::enter(vm, args)),
+        Runtime::DebugStop => debug::stop(vm, args),
+        Runtime::DebugLeave => debug::leave(vm, args),
+        Runtime::DebugUnwind => Err(debug::unwind(vm, args)),
         _ => tierup_builtins::generator::runtime(vm, function, args),
     }
 }

@@ -5,6 +5,7 @@ mod differential;
 mod embedding;
 mod optimizer;
 mod programs;
+mod transcripts;
 mod webassembly;
 
 use libtest_mimic::{Arguments, Trial};
@@ -32,6 +33,7 @@ use tests;
 fn main() -> std::process::ExitCode {
     let mut all = programs::trials();
     all.extend(trials("command_line", command_line::TESTS));
+    all.extend(transcripts::trials());
     all.push(differential::trial());
     all.extend(trials("embedding", embedding::TESTS));
     all.extend(trials("webassembly", webassembly::TESTS));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::{Body, BytecodeOffset, EvalSite, Instruction, Jump, Register, Source};
+use crate::{Body, BytecodeOffset, EvalSite, Instruction, Jump, Register, Source, Stop};
 
 /// A string in the narrowest of the VM's two representations.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -136,6 +136,8 @@ pub struct Bytecode {
     pub functions: Vec<Rc<FunctionInfo>>,
     /// What each direct `eval` can see, by the index that its `DirectEval` passes.
     pub eval_sites: Vec<Rc<EvalSite>>,
+    /// The places that debuggable code reports, by the index that it passes.
+    pub stops: Vec<Rc<Stop>>,
     /// Inner handlers come before the ones that enclose them.
     pub handlers: Vec<Handler>,
     pub jump_tables: Vec<JumpTable>,

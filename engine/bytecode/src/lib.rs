@@ -36,7 +36,8 @@ mod view;
 
 pub use function::{Bytecode, Constant, FunctionFlags, FunctionInfo, Handler, JumpTable, Text};
 pub use generator::{
-    Body, EvalSite, compile_dynamic_function, compile_eval, compile_function_body, compile_module, compile_script,
+    Address, Body, EvalSite, Stop, StopKind, VisibleScope, compile_dynamic_function, compile_eval,
+    compile_function_body, compile_module, compile_script,
 };
 pub use instruction::{Instruction, Role};
 pub use liveness::{Liveness, RegisterSet};

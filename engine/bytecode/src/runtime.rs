@@ -101,6 +101,15 @@ pub enum Runtime {
     DynamicImport,
     /// `(module handle)`
     ImportMeta,
+
+    /// `(callee, scope, index into its stops, coroutine that is resumed or undefined)`: gives the frame's depth.
+    DebugEnter,
+    /// `(depth, scope, index of the stop)`
+    DebugStop,
+    /// `(depth, result, coroutine that is suspended or undefined)`
+    DebugLeave,
+    /// `(depth, exception)`: throws it on.
+    DebugUnwind,
 }
 
 bitflags::bitflags! {

@@ -55,6 +55,8 @@ pub struct Vm {
     pub(crate) view_changes: u64,
     pub library: &'static Library,
     pub backend: Backend,
+    /// Which sources are compiled for a debugger, whose calls go to [`Library::runtime`].
+    pub is_debuggable: fn(&tierup_bytecode::Source) -> bool,
     pub(crate) compilers: Option<Rc<dyn Compilers>>,
     /// Gives up to so many of the innermost frames of another language, for a stack trace.
     pub foreign_frames: Option<fn(&Vm, usize) -> Vec<crate::ForeignFrame>>,
@@ -120,6 +122,7 @@ impl Vm {
             view_changes: 0,
             library,
             backend,
+            is_debuggable: |_| false,
             compilers: None,
             foreign_frames: None,
             megamorphic: MegamorphicCache::default(),

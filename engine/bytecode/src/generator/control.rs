@@ -115,9 +115,7 @@ impl<'a> Generator<'a> {
                 self.load_argument(value, result);
                 self.jump(epilogue);
             }
-            (Exit::Return, None) => {
-                self.emit(src.map_or(Instruction::ReturnUndefined {}, |src| Instruction::Return { src }))
-            }
+            (Exit::Return, None) => self.return_value(src),
         }
     }
 

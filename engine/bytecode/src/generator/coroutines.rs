@@ -56,6 +56,8 @@ impl<'a> Generator<'a> {
 
     fn suspend(&mut self, kind: Suspension, value: Register) {
         let Some(dst) = self.coroutine.as_ref().map(|it| it.point).filter(|_| self.asm.is_reachable()) else { return };
+        let state = self.state();
+        self.report_leaving(value.into(), state.into());
         self.emit(Instruction::Move { dst, src: value });
         let (index, resume) = (self.asm.mark(), self.asm.label_here());
         let Some(coroutine) = &mut self.coroutine else { return };
@@ -64,6 +66,7 @@ impl<'a> Generator<'a> {
         if !coroutine.open_loops.is_empty() {
             self.load_argument(dst, Argument::Int(-1));
         }
+        self.report_resuming(state);
     }
 
     /// Suspends, and gives new temporaries with the mode and the value of the resumption.

@@ -21,7 +21,7 @@ use crate::{Bytecode, FunctionFlags, FunctionInfo, Source, Text};
 pub struct Body(BodyState);
 
 enum BodyState {
-    Lazy { names: Rc<RefCell<Names>>, record: Rc<FunctionRecord>, environment: Environment },
+    Lazy { names: Rc<RefCell<Names>>, debuggable: bool, record: Rc<FunctionRecord>, environment: Environment },
     Ready(Box<Bytecode>),
 }
 
@@ -40,8 +40,8 @@ pub struct EvalSite {
 }
 
 impl Unit {
-    fn new(source: Rc<Source>) -> Unit {
-        Unit { source, names: Rc::default() }
+    fn new(source: Rc<Source>, options: Options) -> Unit {
+        Unit { source, names: Rc::default(), debuggable: options.debuggable }
     }
 
     fn parse<T>(
@@ -89,21 +89,25 @@ impl Unit {
 
 /// Close the result over `undefined` and call it with the global `this`. It returns the script's completion value.
 pub fn compile_script(source: Rc<Source>, options: Options) -> Result<Rc<FunctionInfo>, Error> {
-    Unit::new(source).program(Goal::Script, Environment::default(), options)
+    Unit::new(source, options).program(Goal::Script, Environment::default(), options)
 }
 
 /// For a direct `eval`, close the result over the scope of the call. An indirect one has no `site` and no scope.
 pub fn compile_eval(source: Rc<Source>, site: Option<&EvalSite>, options: Options) -> Result<Rc<FunctionInfo>, Error> {
     let Some(site) = site else {
         let goal = Goal::Eval { context: Context::empty(), private_names: &[] };
-        return Unit::new(source).program(goal, Environment::default(), options);
+        return Unit::new(source, options).program(goal, Environment::default(), options);
     };
     let in_class = site.environment.link.scopes().filter(|_| site.context.contains(Context::STRICT));
     let bindings = in_class.flat_map(|scope| &scope.bindings);
     let private_names: Vec<Name> =
         bindings.filter(|it| matches!(it.kind, VariableKind::Private(_))).map(|it| it.name).collect();
     let goal = Goal::Eval { context: site.context, private_names: &private_names };
-    Unit { source, names: site.names.clone() }.program(goal, site.environment.clone(), options)
+    Unit { source, names: site.names.clone(), debuggable: options.debuggable }.program(
+        goal,
+        site.environment.clone(),
+        options,
+    )
 }
 
 /// A script that gives the function which the `Function` constructor or one of its kin has put together.
@@ -113,7 +117,7 @@ pub fn compile_dynamic_function(
     parameters_end: u32,
     options: Options,
 ) -> Result<Rc<FunctionInfo>, Error> {
-    Unit::new(source).program(Goal::DynamicFunction { parameters_end }, Environment::default(), options)
+    Unit::new(source, options).program(Goal::DynamicFunction { parameters_end }, Environment::default(), options)
 }
 
 /// A function whose body is the whole source text, as a CommonJS file is. Close it over `undefined`.
@@ -122,17 +126,17 @@ pub fn compile_function_body(
     parameters: &[&str],
     options: Options,
 ) -> Result<Rc<FunctionInfo>, Error> {
-    let unit = Unit::new(source);
+    let unit = Unit::new(source, options);
     let parameters: Vec<Name> = parameters.iter().map(|parameter| unit.names.borrow_mut().intern(parameter)).collect();
     unit.parse(Goal::FunctionBody { parameters: &parameters }, options, |names, code| {
         unit.whole(names, code, FunctionFlags::empty(), Environment::default(), options, |it| {
-            it.function_body(&"".into())
+            it.function_body(&"".into(), None)
         })
     })
 }
 
 pub fn compile_module(source: Rc<Source>, options: Options) -> Result<ModuleInfo, Error> {
-    let unit = Unit::new(source);
+    let unit = Unit::new(source, options);
     unit.parse(Goal::Module, options, |names, code| {
         let syntax = &code.module;
         let mut boxes = FxHashMap::default();
@@ -195,15 +199,17 @@ impl FunctionInfo {
     /// Generates the function's bytecode. Its early errors were found with its script, so this fails only at a limit.
     /// `stack_limit` is the lowest address that the native stack may grow to.
     pub fn compile(&self, stack_limit: usize) -> Result<Bytecode, Error> {
-        let (names, record, environment) = match &self.body.0 {
+        let (names, debuggable, record, environment) = match &self.body.0 {
             BodyState::Ready(bytecode) => return Ok(Bytecode::clone(bytecode)),
-            BodyState::Lazy { names, record, environment } => (names.clone(), record, environment.clone()),
+            BodyState::Lazy { names, debuggable, record, environment } => {
+                (names.clone(), *debuggable, record, environment.clone())
+            }
         };
-        let (unit, stack_limit) = (Unit { source: self.source.clone(), names }, StackLimit(stack_limit));
-        unit.parse(Goal::Function(record), Options { stack_limit, check_regexp: |_, _| Ok(()) }, |names, code| {
+        let (unit, stack_limit) = (Unit { source: self.source.clone(), names, debuggable }, StackLimit(stack_limit));
+        unit.parse(Goal::Function(record), Options { debuggable, ..Options::new(stack_limit) }, |names, code| {
             let mut generator = Generator::new(&unit, names, code, self.flags, environment, stack_limit);
             generator.asm.position = record.head.parameters_start;
-            generator.function_body(&self.name);
+            generator.function_body(&self.name, Some(record.end - 1));
             generator.finish(record.head.parameters_start)
         })
     }
@@ -232,7 +238,12 @@ impl Generator<'_> {
             length: record.length,
             flags,
             span: record.head.start..record.end,
-            body: Body(BodyState::Lazy { names: self.unit.names.clone(), record, environment }),
+            body: Body(BodyState::Lazy {
+                names: self.unit.names.clone(),
+                debuggable: self.unit.debuggable,
+                record,
+                environment,
+            }),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::assembler::Label;
 use super::control::{Cleanup, Control};
 use super::patterns::Mode;
 use super::scopes::Layout;
-use super::{Argument, Generator};
+use super::{Argument, Generator, StopKind};
 use crate::{Instruction, Register, Runtime, Special, TypeTest};
 
 /// Whether an expression is small and plain enough to generate twice.
@@ -51,27 +51,29 @@ impl<'a> Generator<'a> {
         match statement.kind {
             StatementKind::For(head) => self.for_loop(head, labels),
             StatementKind::DoWhile { body, test } => self.do_while(body, test, labels),
-            StatementKind::ForEach(head) => self.for_each(head, labels, end),
+            StatementKind::ForEach(head) => self.for_each(head, labels, statement.position, end),
             _ => unreachable!("the statement is a loop"),
         }
     }
 
-    fn loop_body(&mut self, labels: Vec<Name>, body: &Statement<'a>) {
+    /// A debugger stops at `next_turn` after the body.
+    fn loop_body(&mut self, labels: Vec<Name>, body: &Statement<'a>, next_turn: u32) {
         let target = self.asm.label();
         self.controls.push(Control::Continue { labels, target });
         self.statement(body);
         self.controls.pop();
         self.asm.bind(target);
+        self.stop(StopKind::Statement, next_turn);
     }
 
     fn do_while(&mut self, body: &Statement<'a>, test: Expr<'a>, labels: Vec<Name>) {
         self.clear_completion();
         // Compilers to JavaScript use `do { } while (0)` as a block to break out of.
         if matches!(test.kind, ExprKind::Boolean(false) | ExprKind::Number(0.0)) {
-            return self.loop_body(labels, body);
+            return self.loop_body(labels, body, test.span.start);
         }
         self.in_loop(|this, header| {
-            this.loop_body(labels, body);
+            this.loop_body(labels, body, test.span.start);
             this.branch(test, true, header);
         });
     }
@@ -90,6 +92,10 @@ impl<'a> Generator<'a> {
         self.in_scope(head.scope, |this| {
             match &head.init {
                 Some(Statement { kind: StatementKind::Expression(init), .. }) => this.effect(init),
+                &Some(Statement { kind: StatementKind::Declaration(declaration), position }) => {
+                    this.asm.position = position;
+                    this.declaration(declaration);
+                }
                 Some(init) => this.statement(init),
                 None => {}
             }
@@ -104,7 +110,7 @@ impl<'a> Generator<'a> {
             this.asm.position = position;
             this.in_loop(|this, header| {
                 at_top.into_iter().for_each(|test| this.branch(test, false, end));
-                this.loop_body(labels, head.body);
+                this.loop_body(labels, head.body, position);
                 next_iteration(this);
                 head.update.into_iter().for_each(|update| this.effect(update));
                 match at_bottom {
@@ -116,7 +122,7 @@ impl<'a> Generator<'a> {
         });
     }
 
-    fn for_each(&mut self, head: &ForEach<'a>, labels: Vec<Name>, end: Label) {
+    fn for_each(&mut self, head: &ForEach<'a>, labels: Vec<Name>, position: u32, end: Label) {
         let subject = self.temporary();
         if let Some(initializer) = head.target.initializer {
             self.scoped(|this| this.assign(head.target.pattern, initializer, None));
@@ -127,14 +133,14 @@ impl<'a> Generator<'a> {
         self.clear_completion();
         self.asm.position = head.subject.span.start;
         if head.iteration == Iteration::In {
-            self.for_in(head, labels, subject, end)
+            self.for_in(head, labels, position, subject, end)
         } else {
-            self.for_of(head, labels, subject, end)
+            self.for_of(head, labels, position, subject, end)
         }
     }
 
     /// One iteration, in a scope of its own, with the value in `src`.
-    fn iteration(&mut self, head: &ForEach<'a>, src: Register, labels: Vec<Name>) {
+    fn iteration(&mut self, head: &ForEach<'a>, src: Register, labels: Vec<Name>, position: u32) {
         let is_lexical = head.declaration.is_some_and(|kind| kind != DeclarationKind::Var);
         // A loop variable that needs no slot can be the very register that its values arrive in.
         let is_single = is_lexical && head.target.pattern.name().is_some();
@@ -143,12 +149,12 @@ impl<'a> Generator<'a> {
         self.with_resources(head.scope, |this| {
             head.declaration.into_iter().for_each(|kind| this.add_resource(kind, src));
             this.destructure(head.target.pattern, src, if is_lexical { Mode::Initialize } else { Mode::Assign });
-            this.loop_body(labels, head.body);
+            this.loop_body(labels, head.body, position);
         });
         self.leave(outside);
     }
 
-    fn for_in(&mut self, head: &ForEach<'a>, labels: Vec<Name>, object: Register, end: Label) {
+    fn for_in(&mut self, head: &ForEach<'a>, labels: Vec<Name>, position: u32, object: Register, end: Label) {
         let (state, index, key) = (self.temporary(), self.loaded(Argument::Int(0)), self.temporary());
         self.unless(
             |target| Instruction::JumpIfType { when: true, src: object, test: TypeTest::AnyObject, target },
@@ -161,12 +167,12 @@ impl<'a> Generator<'a> {
         self.in_loop(|this, header| {
             this.emit(Instruction::ForInNext { dst: key, object, state, index });
             this.jump_if_special(true, key, Special::Empty, end);
-            this.iteration(head, key, labels);
+            this.iteration(head, key, labels, position);
             this.jump(header);
         });
     }
 
-    fn for_of(&mut self, head: &ForEach<'a>, labels: Vec<Name>, iterable: Register, end: Label) {
+    fn for_of(&mut self, head: &ForEach<'a>, labels: Vec<Name>, position: u32, iterable: Register, end: Label) {
         let is_async = head.iteration == Iteration::AwaitOf;
         let iterator = if is_async { self.open_plain_iterator(iterable, true) } else { self.open_iterator(iterable) };
         let (item, token, value) = (self.temporary(), self.temporary(), self.temporary());
@@ -177,7 +183,7 @@ impl<'a> Generator<'a> {
             } else {
                 this.step_inline(iterator, item, end)
             }
-            protected = Some(this.protect(token, value, |this| this.iteration(head, item, labels)));
+            protected = Some(this.protect(token, value, |this| this.iteration(head, item, labels, position)));
             this.jump(header);
         });
         self.asm.position = head.subject.span.start;

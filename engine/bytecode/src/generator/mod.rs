@@ -20,12 +20,14 @@ mod prologue;
 mod references;
 mod scopes;
 mod statements;
+mod stops;
 mod top_level;
 mod variables;
 
 pub use entry::{
     Body, EvalSite, compile_dynamic_function, compile_eval, compile_function_body, compile_module, compile_script,
 };
+pub use stops::{Address, Stop, StopKind, VisibleScope};
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -48,6 +50,7 @@ use crate::{
 struct Unit {
     source: Rc<Source>,
     names: Rc<RefCell<Names>>,
+    debuggable: bool,
 }
 
 /// An argument of a run-time function.
@@ -117,6 +120,8 @@ struct Generator<'a> {
     name_constants: FxHashMap<Name, ConstantIndex>,
     functions: Vec<Rc<FunctionInfo>>,
     eval_sites: Vec<Rc<EvalSite>>,
+    activation: Option<stops::Activation>,
+    stops: Vec<Rc<Stop>>,
     error: Option<Error>,
 }
 
@@ -157,11 +162,14 @@ impl<'a> Generator<'a> {
             name_constants: FxHashMap::default(),
             functions: Vec::new(),
             eval_sites: Vec::new(),
+            activation: None,
+            stops: Vec::new(),
             error: None,
         }
     }
 
     fn finish(mut self, start_position: u32) -> Result<Bytecode, Error> {
+        self.end_activation();
         if let Some(error) = self.error {
             return Err(error);
         }
@@ -174,6 +182,7 @@ impl<'a> Generator<'a> {
             constants: self.asm.constants,
             functions: self.functions,
             eval_sites: self.eval_sites,
+            stops: self.stops,
             register_count: self.register_count,
             parameter_count: self.parameter_count,
             uses_arguments: self.uses_arguments,

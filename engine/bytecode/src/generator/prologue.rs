@@ -5,10 +5,10 @@ use tierup_syntax::ast::{ExprKind, Statement, StatementKind};
 use tierup_syntax::scope::{Scope, Use, Variable, VariableKind};
 use tierup_syntax::{Error, Name};
 
-use super::Generator;
 use super::control::Exit;
 use super::patterns::Mode;
 use super::scopes::{Layout, Place, is_var};
+use super::{Generator, StopKind};
 use crate::{Constant, FunctionFlags, Instruction, Register, Runtime, Special, Text};
 
 const MOST_PARAMETERS: usize = 32767;
@@ -18,8 +18,8 @@ fn find<'s>(scope: &Scope<'s>, name: Name) -> Option<&'s Variable> {
 }
 
 impl<'a> Generator<'a> {
-    /// `name` is for error messages.
-    pub(super) fn function_body(&mut self, name: &Text) {
+    /// `name` is for error messages, and `closing_brace` is for a debugger.
+    pub(super) fn function_body(&mut self, name: &Text, closing_brace: Option<u32>) {
         let code = self.code;
         let fixed = code.parameters.len() - usize::from(code.has_rest);
         if fixed > MOST_PARAMETERS {
@@ -39,6 +39,7 @@ impl<'a> Generator<'a> {
             new_target = Some(self.take_new_target(name));
         }
         let position = self.asm.position;
+        self.begin_activation();
 
         // Of parameters with one name, the last counts.
         let named = code
@@ -94,6 +95,7 @@ impl<'a> Generator<'a> {
             self.suspend_at_start();
         }
         self.with_resources(scope, |this| code.body.iter().for_each(|statement| this.top_statement(statement)));
+        closing_brace.into_iter().for_each(|position| self.stop(StopKind::Statement, position));
         self.exit(Exit::Return, None);
         self.derived_epilogue(position);
     }
@@ -203,11 +205,11 @@ impl<'a> Generator<'a> {
             |target| Instruction::JumpIfSpecial { when: true, src, value: Special::Undefined, target },
             |this| {
                 this.require_object(src, "Derived constructors may only return object or undefined");
-                this.emit(Instruction::Return { src });
+                this.return_value(Some(src));
             },
         );
         self.binding(Name::THIS).into_iter().for_each(|this| this.initialized.set(false));
         let src = self.this(position);
-        self.emit(Instruction::Return { src });
+        self.return_value(Some(src));
     }
 }

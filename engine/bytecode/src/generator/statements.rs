@@ -2,12 +2,12 @@
 
 use tierup_syntax::ast::{Block, Declaration, DeclarationKind, Expr, ExprKind, Statement, StatementKind, Switch, Try};
 
-use super::Generator;
 use super::assembler::Label;
 use super::control::{Cleanup, Control, Exit};
 use super::literals::{Naming, int32, number_value};
 use super::patterns::Mode;
 use super::scopes::Layout;
+use super::{Generator, StopKind};
 use crate::{Comparison, FunctionFlags, Instruction, Register, Runtime, Special};
 
 impl<'a> Generator<'a> {
@@ -31,6 +31,9 @@ impl<'a> Generator<'a> {
             return;
         }
         self.asm.position = statement.position;
+        if self.activation.is_some() {
+            stop_kind(statement).into_iter().for_each(|kind| self.stop(kind, statement.position));
+        }
         let mark = self.registers.len();
         match statement.kind {
             StatementKind::Empty => {}
@@ -90,7 +93,7 @@ impl<'a> Generator<'a> {
         self.asm.bind(target);
     }
 
-    fn declaration(&mut self, Declaration { kind, bindings }: Declaration<'a>) {
+    pub(super) fn declaration(&mut self, Declaration { kind, bindings }: Declaration<'a>) {
         for binding in bindings {
             self.scoped(|this| match (binding.pattern.name(), binding.initializer) {
                 (_, None) if kind == DeclarationKind::Var => {}
@@ -141,8 +144,9 @@ impl<'a> Generator<'a> {
     fn if_statement(&mut self, statement: &Statement<'a>) {
         let (mut next, end) = (Some(statement), self.asm.label());
         self.clear_completion();
-        while let Some(&Statement { kind: StatementKind::If { test, then, otherwise }, .. }) = next {
-            if let Some(target) = self.plain_jump(then) {
+        while let Some(&Statement { kind: StatementKind::If { test, then, otherwise }, position }) = next {
+            self.stop(StopKind::Statement, position);
+            if let Some(target) = self.plain_jump(then).filter(|_| self.activation.is_none()) {
                 self.branch(test, true, target);
             } else {
                 let skip = self.asm.label();
@@ -264,5 +268,15 @@ impl<'a> Generator<'a> {
             this.block(catch.block);
         });
         self.asm.bind(end);
+    }
+}
+
+/// The stop before a statement that does something by itself. Those of a chain of `if`s are made as it is walked.
+fn stop_kind(statement: &Statement<'_>) -> Option<StopKind> {
+    use StatementKind::*;
+    match statement.kind {
+        Empty | Function(_) | Block(_) | Try(_) | Labelled { .. } | If { .. } | DoWhile { .. } => None,
+        Debugger => Some(StopKind::Debugger),
+        _ => Some(StopKind::Statement),
     }
 }

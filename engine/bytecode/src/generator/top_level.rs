@@ -23,6 +23,7 @@ impl<'a> Generator<'a> {
             VariableKind::Implicit => Some(Place::Register(Register::THIS)),
             _ => (scope.kind == ScopeKind::Script).then_some(Place::Global),
         };
+        self.begin_activation();
         self.enter(scope, Layout { place: Some(&place), ..Layout::default() });
         if scope.kind == ScopeKind::Script {
             self.initialize(Name::THIS, Register::THIS);
@@ -36,7 +37,7 @@ impl<'a> Generator<'a> {
         self.registers[completion.index()] = Some(Name::EMPTY);
         self.completion = Some(completion);
         self.statements(self.code.body);
-        self.emit(Instruction::Return { src: completion });
+        self.return_value(Some(completion));
     }
 
     fn name_array(&mut self, names: impl Iterator<Item = Name>) -> Argument {
@@ -111,6 +112,7 @@ impl<'a> Generator<'a> {
     pub(super) fn module(&mut self, boxes: &FxHashMap<Name, u32>) {
         let scope = self.code.scope;
         self.make_resumable();
+        self.begin_activation();
         let place =
             |variable: &Variable| boxes.get(&variable.name).map(|&index| Place::Boxed(Slot { index, ..MODULE_HANDLE }));
         self.enter(scope, Layout { place: Some(&place), ..Layout::default() });
@@ -122,6 +124,6 @@ impl<'a> Generator<'a> {
         self.make_functions(scope);
         self.suspend_at_start();
         self.with_resources(scope, |this| this.statements(this.code.body));
-        self.emit(Instruction::ReturnUndefined {});
+        self.return_value(None);
     }
 }

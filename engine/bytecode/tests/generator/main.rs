@@ -8,7 +8,7 @@ use tierup_bytecode::{
 
 /// Every function of a script, outermost first, each checked against the generator's guarantees.
 fn compile(text: &str) -> Vec<(Rc<FunctionInfo>, Bytecode)> {
-    let options = CompileOptions { stack_limit: StackLimit::below_here(1 << 20), check_regexp: |_, _| Ok(()) };
+    let options = CompileOptions::new(StackLimit::below_here(1 << 20));
     let mut pending = vec![compile_script(Source::new("test", text), options).unwrap()];
     let mut compiled = Vec::new();
     while let Some(function) = pending.pop() {

@@ -26,7 +26,7 @@ use crate::error::{Error, StackLimit};
 use crate::function::{Context, FunctionRecord};
 use crate::names::{Name, Names};
 use crate::scanner::Scanner;
-use crate::scope::{Scope, ScopeKind, Use, VariableKind};
+use crate::scope::{Scope, ScopeFlags, ScopeKind, Use, VariableKind};
 use crate::text::Text;
 use crate::token::{Span, Token, TokenKind};
 
@@ -37,6 +37,15 @@ pub type RegExpCheck = fn(pattern: &[u16], flags: &[u16]) -> Result<(), String>;
 pub struct Options {
     pub stack_limit: StackLimit,
     pub check_regexp: RegExpCheck,
+    /// Treats every scope as if a direct `eval` could see it, so that a debugger can.
+    pub debuggable: bool,
+}
+
+impl Options {
+    /// Options that accept any regular expression.
+    pub fn new(stack_limit: StackLimit) -> Options {
+        Options { stack_limit, check_regexp: |_, _| Ok(()), debuggable: false }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -393,6 +402,9 @@ impl<'a> Parser<'a, '_> {
     fn open_scope(&mut self, kind: ScopeKind) {
         let start = self.start();
         self.shared.scopes.open(kind, start);
+        if self.options.debuggable {
+            self.shared.scopes.add_flags(ScopeFlags::CONTAINS_EVAL);
+        }
     }
 
     fn close_scope(&mut self) -> &'a Scope<'a> {

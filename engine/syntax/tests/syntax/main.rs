@@ -8,7 +8,7 @@ use tierup_syntax::{
 
 fn options() -> Options {
     let check_regexp = |_: &[u16], flags: &[u16]| if flags.len() > 1 { Err("bad flags".to_owned()) } else { Ok(()) };
-    Options { stack_limit: StackLimit::below_here(512 << 10), check_regexp }
+    Options { check_regexp, ..Options::new(StackLimit::below_here(512 << 10)) }
 }
 
 fn tree(source: &[u8], goal: Goal<'_>) -> Result<String, Error> {

@@ -48,7 +48,8 @@ impl Vm {
         compile: impl FnOnce(Rc<Source>, CompileOptions) -> Result<T, CompileError>,
     ) -> JsResult<T> {
         let (stack_limit, check_regexp) = (StackLimit(self.limit().stack_limit()), self.library.check_regexp);
-        compile(source.clone(), CompileOptions { stack_limit, check_regexp })
+        let debuggable = (self.is_debuggable)(&source);
+        compile(source.clone(), CompileOptions { stack_limit, check_regexp, debuggable })
             .map_err(|error| throw_compile_error(self, &source, error))
     }
 

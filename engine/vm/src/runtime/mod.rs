@@ -122,6 +122,10 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
         | Runtime::AsyncFromSyncIterator
         | Runtime::CallForPromise
         | Runtime::DynamicImport
-        | Runtime::ImportMeta => (vm.library.runtime)(vm, function, args),
+        | Runtime::ImportMeta
+        | Runtime::DebugEnter
+        | Runtime::DebugStop
+        | Runtime::DebugLeave
+        | Runtime::DebugUnwind => (vm.library.runtime)(vm, function, args),
     }
 }
