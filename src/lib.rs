@@ -14,10 +14,12 @@ mod context;
 mod convert;
 mod engine;
 mod error;
+pub mod explain;
 mod handle;
 #[doc(hidden)]
 pub mod host;
 mod interrupt;
+pub mod profile;
 mod source;
 
 pub use context::{Context, Realm};

@@ -8,6 +8,7 @@ mod compare;
 mod debug;
 mod dump;
 mod excerpt;
+mod explain;
 mod options;
 mod repl;
 mod report;
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   tierup run app.js -- input.txt       Run a script with an argument
   tierup run --tier baseline app.wasm  Run a WASI command without the optimizer
+  tierup explain app.js                Say which lines are slow, and why
   tierup bench                         Measure the built-in suite under each tier
   tierup compare old.json new.json     Fail if a benchmark got slower";
 
@@ -43,6 +45,8 @@ enum Command {
     Report(report::Args),
     /// Run a JavaScript program under a debugger
     Debug(debug::Args),
+    /// Run a program, and say what was hot, what slowed it down and what to change
+    Explain(explain::Args),
     /// Print a program at one stage of compilation, from tokens to machine code
     Dump(dump::Args),
     /// Run WebAssembly specification scripts
@@ -65,6 +69,7 @@ impl Command {
             Command::Compare(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Debug(args) => args.run(),
+            Command::Explain(args) => args.run(),
             Command::Dump(args) => args.run(),
             Command::Wast(args) => args.run(),
             Command::Worker(args) => args.run(),

@@ -1,11 +1,18 @@
 //! The options of every command that runs code.
 
+use std::cell::OnceCell;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
+use tierup::explain::{self, Explainer, Explanation};
+use tierup::profile::{Profile, Profiler};
 use tierup::{Encoding, Engine, Events, Options, Settings, Tier, UnhandledRejections};
+use tierup_backend::Backend;
+use tierup_wasm::Store;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Engine")]
@@ -28,6 +35,9 @@ pub struct EngineArgs {
     /// Write a timeline to a file, in Chrome's trace format
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Write a sampled profile to a file, in Chrome's .cpuprofile format
+    #[arg(long, value_name = "FILE")]
+    pub cpu_profile: Option<PathBuf>,
     /// Let a WASI program see a folder; DIR::NAME gives it another name there
     #[arg(long)]
     pub dir: Vec<PathBuf>,
@@ -49,6 +59,13 @@ pub struct EngineArgs {
     /// Give scripts require, module, process and Buffer, as .cjs files have
     #[arg(long)]
     pub node: bool,
+    /// For `tierup explain`: where the explanation of the run is to go.
+    #[arg(skip)]
+    pub explanation: Option<Rc<OnceCell<Explanation>>>,
+}
+
+fn write(path: &Path, json: String) -> Result<()> {
+    std::fs::write(path, json + "\n").with_context(|| format!("cannot write {}", path.display()))
 }
 
 impl EngineArgs {
@@ -59,10 +76,14 @@ impl EngineArgs {
             eager: self.eager,
             deterministic: self.deterministic,
             timeline: self.trace.is_some(),
+            profile: self.cpu_profile.is_some(),
             gc_max_bytes: self.max_heap.map_or(defaults.gc_max_bytes, |size| size.as_u64() as usize),
             wasm_interruptible: self.timeout.is_some(),
             ..defaults
         };
+        if self.explanation.is_some() {
+            explain::configure(&mut settings);
+        }
         self.set.iter().try_for_each(|assignment| settings.apply(assignment)).context("--set")?;
         Ok(settings)
     }
@@ -78,20 +99,51 @@ impl EngineArgs {
         })
     }
 
-    /// Starts an engine and runs `program` in it. `--stats` and `--trace` are written even if the program fails.
+    /// Starts an engine and runs `program` in it. The files that options ask for are written even if the program fails.
     pub fn with_engine<T>(&self, arguments: Vec<String>, program: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
         // The process is about to end, which frees the heap faster than dropping it does.
         let mut engine = std::mem::ManuallyDrop::new(Engine::new(Options { arguments, ..self.options()? })?);
+        let explainer = self.explanation.as_ref().map(|_| Explainer::start(&mut engine));
+        // SAFETY: the engine is never dropped.
+        let profiler = self.is_profiled().then(|| unsafe { Profiler::of_engine(&mut engine) }).transpose()?;
         let result = program(&mut engine);
+        if let Some(profile) = profiler.map(Profiler::finish) {
+            if let Some((explanation, explainer)) = self.explanation.as_ref().zip(explainer) {
+                explanation.get_or_init(|| explainer.finish(&mut engine, &profile));
+            }
+            self.write_profile(&profile)?;
+        }
         self.write_reports(engine.events())?;
         result
     }
 
+    /// Runs `program`, which uses only WebAssembly, and writes the files that options ask for.
+    pub fn with_store<T>(&self, backend: &Backend, store: &Rc<Store>, program: impl FnOnce() -> T) -> Result<T> {
+        let profiler = self.is_profiled().then(|| Profiler::of_store(store.clone(), backend.settings())).transpose()?;
+        let result = program();
+        if let Some(profile) = profiler.map(Profiler::finish) {
+            if let Some(explanation) = &self.explanation {
+                explanation.get_or_init(|| explain::of_profile(backend, &profile));
+            }
+            self.write_profile(&profile)?;
+        }
+        self.write_reports(backend.events()).map(|()| result)
+    }
+
+    fn is_profiled(&self) -> bool {
+        self.cpu_profile.is_some() || self.explanation.is_some()
+    }
+
+    fn write_profile(&self, profile: &Profile) -> Result<()> {
+        if profile.is_cut_short {
+            let hint = "raise the setting profile.interval-us to cover more";
+            writeln!(std::io::stderr(), "warning: the profile ends after {} samples; {hint}", profile.samples.len())?;
+        }
+        self.cpu_profile.iter().try_for_each(|path| write(path, profile.to_cpuprofile()))
+    }
+
     /// Writes `--stats` and `--trace`.
     pub fn write_reports(&self, events: &Events) -> Result<()> {
-        let write = |path: &Path, json: String| {
-            std::fs::write(path, json + "\n").with_context(|| format!("cannot write {}", path.display()))
-        };
         if let Some(path) = &self.stats {
             write(path, serde_json::to_string_pretty(&events.stats())?)?;
         }

@@ -29,8 +29,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     // The process is about to end, which frees everything faster than dropping it does.
     let store = std::mem::ManuallyDrop::new(Store::new(&backend).map_err(|error| anyhow!("{error}"))?);
     let arguments = if args.invoke.is_none() { &args.arguments[..] } else { &[] };
-    let outcome = execute(&store, &module, world(&name, arguments, &args.engine)?, &args);
-    args.engine.write_reports(backend.events())?;
+    let wasi = world(&name, arguments, &args.engine)?;
+    let outcome = args.engine.with_store(&backend, &store, || execute(&store, &module, wasi, &args))?;
     let results = match outcome {
         Ok(results) => results,
         Err(error) => return failed(&name, error, &args.engine),

@@ -23,6 +23,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        ensure!(self.engine.cpu_profile.is_none(), "--cpu-profile needs a program: use it with `tierup run`");
         let backend = Backend::new(self.engine.settings()?);
         let _watchdog = self.engine.timeout.map(|limit| Interrupter::new(backend.clone()).after(limit)).transpose()?;
         let (mut passed, mut failed, mut out) = (0, 0, std::io::stdout());

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use tierup::profile::ShareClock;
 use tierup::{Event, Events, Tier};
 use tierup_backend::Backend;
 use tierup_backend::events::{CollectionKind, TimedEvent};
@@ -31,8 +32,10 @@ impl Args {
         let engine = EngineArgs { set: settings, ..EngineArgs::default() };
         match job {
             Job::Driver(driver) => engine.with_engine(Vec::new(), |engine| {
+                // SAFETY: the engine is never dropped.
+                let clock = unsafe { ShareClock::start(Some(engine.vm())) }.ok();
                 let outcome = engine.run_file(&driver);
-                report(engine.events())?;
+                report(engine.events(), clock)?;
                 Ok(outcome.map(|_| ExitCode::SUCCESS)?)
             }),
             Job::Wasm { module, dirs, sampling, repeat } => {
@@ -42,6 +45,8 @@ impl Args {
                 let args = EngineArgs { dir: dirs, ..EngineArgs::default() };
                 // Not its whole path, which a program may print, and which differs between checkouts.
                 let world = || wasm::world("benchmark", &[], &args).map_err(|error| Error::Host(error.into()));
+                // SAFETY: there is no engine to outlive.
+                let clock = unsafe { ShareClock::start(None) }.ok();
                 let outcome = Store::new(&backend).map(ManuallyDrop::new).and_then(|store| {
                     let module = Module::new(&name, bytes)?;
                     match sampling {
@@ -49,7 +54,7 @@ impl Args {
                         None => repeat_command(&store, &module, world, repeat, origin),
                     }
                 });
-                report(backend.events())?;
+                report(backend.events(), clock)?;
                 outcome.map_or_else(|error| wasm::failed(&name, error, &engine), |()| Ok(ExitCode::SUCCESS))
             }
         }
@@ -105,10 +110,13 @@ fn time_command(store: &Store, module: &Module, wasi: Wasi) -> Result<Duration, 
     }
 }
 
-fn report(events: &Events) -> Result<()> {
+/// There is no clock if the system refused a timer, which is no reason to lose the timings.
+fn report(events: &Events, clock: Option<ShareClock>) -> Result<()> {
     Record::End.send();
     let peak_bytes = tierup_suites::session::peak_bytes("self");
-    let stats = serde_json::from_value(serde_json::to_value(events.stats())?)?;
+    let times = clock.into_iter().flat_map(ShareClock::finish).filter(|(_, time)| !time.is_zero());
+    let time_ns = times.map(|(work, time)| (work.name().to_owned(), time.as_nanos() as u64)).collect();
+    let stats = results::Stats { time_ns, ..serde_json::from_value(serde_json::to_value(events.stats())?)? };
     Record::Engine { stats, events: results::thin(events.timeline().iter().filter_map(mark)), peak_bytes }.send();
     Ok(())
 }

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
 
+use tierup_backend::sampler::Activity;
 use tierup_builtins::promise::{self, jobs};
 use tierup_builtins::{binary, collections};
 use tierup_vm::{ErrorKind, JsResult, List, Object, Trace, Tracer, Value, Vm};
@@ -211,7 +212,7 @@ pub fn turn(vm: &mut Vm, may_wait: bool) -> JsResult<bool> {
             let limit = idle.map_or(Duration::MAX, |idle| vm.clock().real_wait(idle));
             binary::settle_async_waits(vm, if may_wait { limit } else { Duration::ZERO })?;
         }
-        Some(idle) => std::thread::park_timeout(vm.clock().real_wait(idle)),
+        Some(idle) => Activity::Idle.during(|| std::thread::park_timeout(vm.clock().real_wait(idle))),
         None => return Ok(false),
     }
     vm.check_stack()?;

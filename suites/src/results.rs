@@ -204,6 +204,9 @@ pub struct Stats {
     pub compile_ns: BTreeMap<String, u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub gc: BTreeMap<String, u64>,
+    /// The sampled time of the program's thread: by tier, and in the `compiler`, the `collector` and `other` work.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub time_ns: BTreeMap<String, u64>,
     #[serde(flatten)]
     pub rest: serde_json::Map<String, serde_json::Value>,
 }

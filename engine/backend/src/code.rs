@@ -35,7 +35,7 @@ impl std::fmt::Debug for Code {
     }
 }
 
-struct Batch {
+pub(crate) struct Batch {
     /// The lock only makes the batch `Sync`; the module is not touched again until it is freed.
     module: Mutex<Option<JITModule>>,
     starts: Vec<usize>,
@@ -56,11 +56,15 @@ impl Backend {
     /// with many functions takes far less memory than many calls.
     pub fn install(&self, functions: Vec<Compiled>) -> Result<Vec<Code>, CompileError> {
         let Some(first) = functions.first() else { return Ok(Vec::new()) };
+        let _compiling = crate::sampler::Activity::Compiling.begin();
         let mut module = JITModule::new(JITBuilder::with_isa(first.target.isa()?.clone(), default_libcall_names()));
         let starts = define(&mut module, &functions);
         let mut batch = Batch { module: Mutex::new(Some(module)), starts: Vec::new() };
         batch.starts = starts.map_err(|error| CompileError::Memory(error.to_string()))?;
         let batch = Arc::new(batch);
+        if self.settings().profile {
+            self.0.kept_code.lock().unwrap_or_else(PoisonError::into_inner).push(batch.clone());
+        }
         let publish = |(Compiled { mut metadata, .. }, &start)| {
             metadata.start = start;
             if self.settings().backend_perf_map {

@@ -70,7 +70,7 @@ impl Backend {
         job: &Job,
         build: impl FnOnce() -> Result<(ir::Function, T), CompileError>,
     ) -> Result<(Compiled, T), CompileError> {
-        let start = Instant::now();
+        let (start, _compiling) = (Instant::now(), crate::sampler::Activity::Compiling.begin());
         let work = AssertUnwindSafe(|| {
             let (function, extra) = build()?;
             Ok((self.generate(job, function)?, extra))

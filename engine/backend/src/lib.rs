@@ -42,12 +42,15 @@ struct Shared {
     events: Events,
     limit: Limit,
     waiting: queue::Waiting,
+    /// Under the `profile` setting, so that an address names the same code for good.
+    kept_code: std::sync::Mutex<Vec<Arc<code::Batch>>>,
 }
 
 impl Backend {
     pub fn new(settings: Settings) -> Self {
         let events = Events::new(settings.timeline);
-        Self(Arc::new(Shared { settings, events, limit: Limit::default(), waiting: queue::Waiting::default() }))
+        let (limit, waiting, kept_code) = Default::default();
+        Self(Arc::new(Shared { settings, events, limit, waiting, kept_code }))
     }
 
     #[inline]

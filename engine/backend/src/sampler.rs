@@ -21,6 +21,49 @@ pub unsafe trait Probe {
 
 thread_local! {
     static PROBE: Cell<Option<NonNull<dyn Probe>>> = const { Cell::new(None) };
+    static ACTIVITY: Cell<Activity> = const { Cell::new(Activity::Running) };
+}
+
+/// What a thread is doing, where its stack does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Activity {
+    Running,
+    /// Making bytecode, a graph or machine code, or installing it.
+    Compiling,
+    /// Waiting for a timer or for input.
+    Idle,
+    /// Work that is done only because the program is being explained.
+    Observing,
+}
+
+/// Goes back to the earlier activity when it is dropped.
+#[must_use]
+pub struct ActivityGuard(Activity);
+
+impl Activity {
+    pub fn current() -> Activity {
+        ACTIVITY.get()
+    }
+
+    #[inline]
+    pub fn begin(self) -> ActivityGuard {
+        let earlier = ActivityGuard(ACTIVITY.replace(self));
+        compiler_fence(Ordering::SeqCst);
+        earlier
+    }
+
+    pub fn during<T>(self, work: impl FnOnce() -> T) -> T {
+        let _guard = self.begin();
+        work()
+    }
+}
+
+impl Drop for ActivityGuard {
+    #[inline]
+    fn drop(&mut self) {
+        compiler_fence(Ordering::SeqCst);
+        ACTIVITY.set(self.0);
+    }
 }
 
 /// Samples until it is stopped or dropped. A thread has at most one.

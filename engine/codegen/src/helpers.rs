@@ -28,6 +28,9 @@ fn with_list<T: Into<Value>>(vm: &mut Vm, count: usize, run: impl FnOnce(&mut Vm
 helper_table! {
     pub struct Helpers;
 
+    fn observe(vm: &mut Vm, probe: &tierup_vm::Probe, first: Value, second: Value, third: Value) {
+        vm.observer().inspect(|observer| observer.sampled(vm, probe.site, [first, second, third]));
+    }
     /// A cell whose header the caller replaces at once.
     fn allocate(vm: &mut Vm, size: usize) -> Value { vm.heap.allocate(Store::header(0), size).into() }
     fn remember(cell: Value, slot: usize) { cell.as_cell().into_iter().for_each(|cell| remember_slot(cell, slot)) }

@@ -27,6 +27,15 @@ pub struct Collection {
     pub over_limit: bool,
 }
 
+thread_local! {
+    static IS_COLLECTING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether this thread is in a collection. A signal handler may ask.
+pub fn is_collecting() -> bool {
+    IS_COLLECTING.get()
+}
+
 /// The size of the old generation at which the next full collection starts.
 pub(crate) fn major_threshold(live: usize, config: &Config) -> usize {
     (2 * live).max(live + (24 << 20)).min(config.max_bytes.max(live + live / 8))
@@ -36,6 +45,7 @@ impl State {
     #[inline(never)]
     pub fn collect(&mut self, kind: CollectionKind) {
         let started = Instant::now();
+        IS_COLLECTING.set(true);
         let roots: Vec<_> = self.roots.iter().filter_map(Weak::upgrade).collect();
 
         // Telling a cell from a dead one takes the marks, so this comes before they are cleared.
@@ -72,6 +82,7 @@ impl State {
         let live_bytes = self.old_bytes + self.external_bytes;
         let over_limit = kind == CollectionKind::Major && live_bytes > self.config.max_bytes;
         let collection = Collection { kind, started, pause: started.elapsed(), live_bytes, over_limit };
+        IS_COLLECTING.set(false);
         roots.iter().for_each(|roots| roots.collected(&collection));
     }
 

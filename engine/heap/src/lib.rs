@@ -28,7 +28,7 @@ use std::rc::{Rc, Weak};
 pub use barrier::remember_slot;
 pub use boxed::{BOXED_KIND, Edit, Gc};
 pub use cell::{CellPtr, Header, STATE_OLD, Scan};
-pub use collect::{Collection, CollectionKind};
+pub use collect::{Collection, CollectionKind, is_collecting};
 pub use size_class::{MAX_SMALL_SIZE, rounded_size};
 pub use stack::native_stack;
 pub use state::{Bump, Config, REGION_SIZE};

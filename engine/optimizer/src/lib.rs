@@ -11,6 +11,7 @@ pub mod deopt;
 mod history;
 mod ir;
 mod lower;
+mod origins;
 mod passes;
 mod reason;
 mod reduce;
@@ -27,6 +28,7 @@ use tierup_vm::{Code, Function, Gc, List, OptimizedSite, Vm, Watchpoint};
 pub use deopt::ExitTable;
 pub use history::{History, Stamp};
 pub use ir::{Field, InlineId, Placement, Rep, Site};
+pub use origins::{KeptCall, Refusal};
 pub use reason::Reason;
 
 /// What to compile.
@@ -47,9 +49,12 @@ pub struct Anchors {
     /// Fires when an assumption ends. The code must not be entered after that.
     pub validity: Watchpoint,
     pub functions: PrimaryMap<InlineId, Gc<Code>>,
+    /// The call that each function was inlined at.
+    callers: PrimaryMap<InlineId, Option<Site>>,
+    pub kept_calls: Vec<KeptCall>,
     cells: List,
-    #[expect(clippy::vec_box, reason = "the code holds the address of each")]
-    sites: Vec<Box<OptimizedSite>>,
+    /// The code holds the address of each.
+    sites: Vec<(Site, Box<OptimizedSite>)>,
 }
 tierup_vm::trace_fields!(Anchors { cells });
 

@@ -5,7 +5,7 @@ use tierup_bytecode::Register;
 use tierup_optimizer::deopt::{ExitInfo, FrameRecipe, Operand, Recipe, Source};
 use tierup_optimizer::{Placement, Reason, Rep};
 use tierup_vm::interpreter::{ResumeFrame, resume};
-use tierup_vm::{List, Value, Vm};
+use tierup_vm::{FrameInfo, List, Value, Vm};
 
 use crate::state::{State, Version};
 
@@ -36,6 +36,8 @@ helper_table! {
 fn learn(vm: &Vm, version: &Version, exit: ExitInfo) {
     let origin = version.anchors.functions[exit.site.function];
     vm.backend.events().record(Event::Deopt { site: origin.label_at(exit.site.offset), reason: exit.reason.name() });
+    let site = FrameInfo { code: origin, offset: exit.site.offset };
+    vm.observer().inspect(|observer| observer.deoptimized(vm, version.function, site, exit.reason.name()));
     let state = State::of(&version.function, || 0);
     if !state.discard(&version.function, version) || exit.reason == Reason::Invalidated {
         return;

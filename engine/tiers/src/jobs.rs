@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use tierup_backend::sampler::Activity;
 use tierup_backend::{CompileError, Effort, Event, Finished, Job, Settings, Target, Ticket, Tier, clif};
 use tierup_bytecode::BytecodeOffset;
 use tierup_codegen::baseline::Baseline;
@@ -80,6 +81,7 @@ pub(crate) fn prepare(
 impl Tiers {
     pub(crate) fn request_baseline(&self, vm: &mut Vm, code: Gc<Code>, state: &State) {
         if state.jobs[0].get().is_none() {
+            let _compiling = Activity::Compiling.begin();
             let (baseline, job) = Baseline::prepare(vm, code, state.baseline().as_deref());
             let cost = 2 * code.linked().bytecode.instructions.len();
             self.submit(vm, code, Product::Baseline(baseline), cost, move || Ok((job.build(), None)));
@@ -100,6 +102,7 @@ impl Tiers {
 
         let state = State::of(&code, || 0);
         self.optimized.set(self.optimized.get() + u64::from(state.versions.borrow().is_empty()));
+        let _compiling = Activity::Compiling.begin();
         let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
         let (stamp, installed) = (Stamp::now(), OnceCell::new());
         let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, installed });
@@ -180,6 +183,8 @@ fn adopt(vm: &Vm, state: &State, version: Rc<Version>) {
         let state = State::of(&version.function, || 0);
         if state.discard(&version.function, &version) {
             events.record(Event::Invalidated { function: state.label.clone(), cause });
+            let vm = &*Vm::of(version.function.cell());
+            vm.observer().inspect(|observer| observer.invalidated(vm, version.function, cause));
         }
     });
     state.versions.borrow_mut().push(version.clone());

@@ -6,6 +6,7 @@
 //! and starts its heat over, against a threshold that grows with each failure.
 
 mod deopt;
+pub mod inspect;
 mod jobs;
 mod listing;
 mod state;

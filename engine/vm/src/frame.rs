@@ -31,10 +31,16 @@ pub struct OptimizedSite {
 }
 
 /// One function's activation, in whatever tier.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct FrameInfo {
     pub code: Gc<Code>,
     pub offset: BytecodeOffset,
+}
+
+impl std::hash::Hash for FrameInfo {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.code.cell().address(), self.offset).hash(state);
+    }
 }
 
 impl Frame {

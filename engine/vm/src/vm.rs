@@ -58,6 +58,7 @@ pub struct Vm {
     /// Which sources are compiled for a debugger, whose calls go to [`Library::runtime`].
     pub is_debuggable: fn(&tierup_bytecode::Source) -> bool,
     pub(crate) compilers: Option<Rc<dyn Compilers>>,
+    pub(crate) observer: Option<Rc<dyn crate::Observer>>,
     /// Gives up to so many of the innermost frames of another language, for a stack trace.
     pub foreign_frames: Option<fn(&Vm, usize) -> Vec<crate::ForeignFrame>>,
     pub(crate) megamorphic: MegamorphicCache,
@@ -67,7 +68,7 @@ pub struct Vm {
     pub(crate) symbol_count: Cell<u32>,
     null_prototype_owner: Cell<Option<crate::Object>>,
     states: RefCell<FxHashMap<TypeId, CellPtr>>,
-    stack_start: *mut Value,
+    pub(crate) stack_start: *mut Value,
     pub(crate) clock: Clock,
     pub(crate) random: Random,
     pub(crate) single_units: [Cell<Option<JsString>>; 256],
@@ -124,6 +125,7 @@ impl Vm {
             backend,
             is_debuggable: |_| false,
             compilers: None,
+            observer: None,
             foreign_frames: None,
             megamorphic: MegamorphicCache::default(),
             atoms: RefCell::default(),

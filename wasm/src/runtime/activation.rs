@@ -135,10 +135,12 @@ impl Store {
         });
     }
 
-    /// The tier of the innermost activation, unless that is a host function. A signal handler may ask.
-    pub fn running_tier(&self) -> Option<Tier> {
-        match self.activations().next()?.runs {
-            Runs::Compiled => Some(self.backend.settings().max_tier),
+    /// The tier of the thread's innermost activation, unless that is a host function. A signal handler may ask.
+    pub fn running_tier() -> Option<Tier> {
+        // SAFETY: an activation leaves the chain before it ends.
+        let activation = unsafe { INNERMOST.get().as_ref() }?;
+        match activation.runs {
+            Runs::Compiled => Some(activation.store.backend.settings().max_tier),
             Runs::Interpreted => Some(Tier::Interpreter),
             Runs::Host => None,
         }

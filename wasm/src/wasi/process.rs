@@ -102,7 +102,7 @@ pub(super) fn sched_yield(_: &mut Wasi, _: &mut Guest, _: Words) -> Outcome {
 
 /// Waits until a file is ready, and says whether one is. It gives up if the program is told to end.
 pub(super) fn wait(store: &Store, files: &mut [PollFd], patience: Option<Duration>) -> Outcome<bool> {
-    let start = Instant::now();
+    let (start, _idle) = (Instant::now(), tierup_backend::sampler::Activity::Idle.begin());
     loop {
         let left = patience.map_or(Duration::MAX, |patience| patience.saturating_sub(start.elapsed()));
         let nap = left.min(Store::NAP).try_into().map_err(|_| Errno::INVALID)?;

@@ -135,6 +135,7 @@ impl Compiler<'_> {
     }
 
     fn shared_blocks(&mut self) {
+        self.code.builder.set_srcloc(ir::SourceLoc::default());
         self.code.switch_to(self.thrown);
         let marker = self.code.int32(THROWN as i32);
         self.code.finish_at(self.side_exit, &[marker]);
@@ -252,6 +253,12 @@ impl Compiler<'_> {
             self.known.clear();
             self.is_open = true;
         }
+        if self.job.has_locations {
+            self.code.builder.set_srcloc(ir::SourceLoc::new(offset.0));
+        }
+        if !matches!(plan.fast, Fast::Unreached | Fast::Cold) {
+            self.probe(&instruction);
+        }
         match plan.fast {
             Fast::Unreached => {}
             Fast::Cold => self.take_side_exit(),
@@ -263,6 +270,15 @@ impl Compiler<'_> {
                 }
             }
         }
+    }
+
+    fn probe(&mut self, instruction: &Instruction) {
+        let Some(&Some(probe)) = self.job.probes.get(self.offset.index()) else { return };
+        let operands = tierup_vm::observed_registers(instruction).unwrap_or_default().map(|register| match register {
+            Some(register) => self.read(register),
+            None => self.code.constant(Js::EMPTY),
+        });
+        self.code.probe(probe, &operands);
     }
 
     fn take_side_exit(&mut self) {

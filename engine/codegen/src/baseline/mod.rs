@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 use tierup_bytecode::{BytecodeOffset, Instruction, JumpTable};
 use tierup_vm::tiering::Entry;
-use tierup_vm::{Code, Frame, Gc, Op, Trace, Tracer, Value, Vm, Watchpoint};
+use tierup_vm::{Code, Frame, FrameInfo, Gc, Op, Trace, Tracer, Value, Vm, Watchpoint};
 
 use crate::Machine;
 use plan::{Plan, Planner};
@@ -63,6 +63,9 @@ pub struct BaselineJob {
     jump_tables: Vec<JumpTable>,
     /// From each instruction to its cache, if it has one.
     cache_distances: Vec<u32>,
+    /// The address of the probe of each instruction that has one. It is empty if nothing observes the engine.
+    probes: Vec<Option<usize>>,
+    has_locations: bool,
     parameter_count: u16,
     uses_arguments: bool,
     frame_size: usize,
@@ -99,6 +102,11 @@ impl Baseline {
             resume_points,
             jump_tables: bytecode.jump_tables.clone(),
             cache_distances: code.linked().ops().iter().map(Op::cache_distance).collect(),
+            probes: vm.observer().map_or(Vec::new(), |observer| {
+                let sites = (0..bytecode.instructions.len() as u32).map(BytecodeOffset);
+                sites.map(|offset| Some(observer.probe(FrameInfo { code, offset })? as usize)).collect()
+            }),
+            has_locations: vm.backend.settings().profile,
             parameter_count: bytecode.parameter_count,
             uses_arguments: bytecode.uses_arguments,
             frame_size: code.frame_size(),

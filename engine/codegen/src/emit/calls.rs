@@ -73,6 +73,21 @@ impl Emitter<'_> {
         self.load(result, out, 0)
     }
 
+    /// Counts down the [`Probe`](tierup_vm::Probe) at an address, and shows it the operands when that runs out.
+    pub fn probe(&mut self, address: usize, operands: &[Value]) {
+        let probe = self.word(address as u64);
+        let countdown = self.load(types::I32, probe, 0);
+        let left = self.ins().iadd_imm_s(countdown, -1);
+        self.store(left, probe, 0);
+        let is_due = self.ins().icmp_imm_s(ir::condcodes::IntCC::SignedLessThan, left, 0);
+        let (sample, next) = (self.cold_block(), self.block());
+        self.branch(is_due, sample, next);
+        self.switch_to(sample);
+        let vm = self.vm();
+        self.call_preserving(&crate::Helpers::observe, &[&[vm, probe], operands].concat());
+        self.finish_at(next, &[]);
+    }
+
     /// A stack slot of `words` words.
     pub fn stack_slot(&mut self, words: usize) -> ir::StackSlot {
         self.builder.create_sized_stack_slot(ir::StackSlotData::new(

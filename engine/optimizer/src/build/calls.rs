@@ -114,8 +114,9 @@ impl Builder<'_> {
     }
 
     fn call_code(&mut self, code: Gc<Code>, site: CallSite) -> Option<Node> {
-        if self.should_inline(code, &site) {
-            return self.inline(code, site);
+        match self.refusal_to_inline(code, &site) {
+            None => return self.inline(code, site),
+            Some(refusal) => self.note_kept_call(Some(code), refusal),
         }
         if let Some(target) = site.new_target {
             if !code.is_linked() {
@@ -142,6 +143,7 @@ impl Builder<'_> {
     }
 
     fn call_unknown(&mut self, site: &CallSite) -> Option<Node> {
+        self.note_kept_call(None, crate::Refusal::ManyCallees);
         if site.new_target.is_some() {
             return Some(self.call_slowly(site));
         }

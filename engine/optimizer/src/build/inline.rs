@@ -6,6 +6,7 @@ use tierup_vm::{Code, Gc};
 use super::Builder;
 use super::calls::CallSite;
 use crate::ir::{Node, Op};
+use crate::{KeptCall, Refusal};
 
 const MAX_DEPTH: usize = 8;
 /// A function of no more instructions than this is about as large as the call that it replaces.
@@ -15,34 +16,47 @@ const COLD_RATIO: u32 = 40;
 const MAX_ARGUMENTS: usize = 24;
 
 impl Builder<'_> {
-    pub(super) fn should_inline(&self, code: Gc<Code>, site: &CallSite) -> bool {
+    pub(super) fn refusal_to_inline(&self, code: Gc<Code>, site: &CallSite) -> Option<Refusal> {
         let settings = self.vm.backend.settings();
-        let is_possible = settings.optimizer_inlining
-            && code.is_linked()
-            && code.realm == self.frame().code.realm
-            && !code.flags.intersects(FunctionFlags::GENERATOR | FunctionFlags::ASYNC)
-            && self.frames.len() < MAX_DEPTH
-            // Each level of inlining recurses, on the program's own stack.
-            && std::ptr::from_ref(&settings) as usize > self.vm.limit().stack_limit()
-            && site.arguments.len() <= MAX_ARGUMENTS;
-        if !is_possible {
-            return false;
+        let first = |tests: &[(bool, Refusal)]| tests.iter().find(|test| test.0).map(|test| test.1);
+        // Each level of inlining recurses, on the program's own stack.
+        let lacks_stack = std::ptr::from_ref(&settings) as usize <= self.vm.limit().stack_limit();
+        let obstacle = first(&[
+            (!settings.optimizer_inlining, Refusal::TurnedOff),
+            (!code.is_linked(), Refusal::NeverRan),
+            (code.realm != self.frame().code.realm, Refusal::OtherRealm),
+            (code.flags.intersects(FunctionFlags::GENERATOR | FunctionFlags::ASYNC), Refusal::Coroutine),
+            (self.frames.len() >= MAX_DEPTH || lacks_stack, Refusal::TooDeep),
+            (site.arguments.len() > MAX_ARGUMENTS, Refusal::TooManyArguments),
+        ]);
+        if obstacle.is_some() {
+            return obstacle;
         }
         let (size, budget) = (code.linked().bytecode.instructions.len(), settings.optimizer_inlining_budget);
         let recursions = self.frames.iter().filter(|frame| frame.code == code).count();
         if size <= TINY && recursions <= 2 {
-            return self.inlined_instructions + size <= 2 * budget;
+            return (self.inlined_instructions + size > 2 * budget).then_some(Refusal::BudgetSpent);
         }
         let count = self.op().call_cache().map_or(u32::MAX, |cache| cache.count);
         let is_hot = count.saturating_mul(COLD_RATIO) >= self.frame().analysis.most_calls
             && !self.ir.graph[self.ir.block].is_cold;
-        let largest = match (recursions, self.loop_depth()) {
+        let limit = match (recursions, self.loop_depth()) {
             (0, 0) => settings.optimizer_inlining_size / 2,
             (0, _) => settings.optimizer_inlining_size,
             (1, _) => 2 * TINY,
             _ => 0,
         };
-        is_hot && size <= largest && self.inlined_instructions + size <= budget
+        first(&[
+            (size > limit, if recursions > 0 { Refusal::Recursive } else { Refusal::TooLarge { size, limit } }),
+            (!is_hot, Refusal::Rare),
+            (self.inlined_instructions + size > budget, Refusal::BudgetSpent),
+        ])
+    }
+
+    pub(super) fn note_kept_call(&mut self, callee: Option<Gc<Code>>, refusal: Refusal) {
+        if self.vm.backend.settings().profile {
+            self.anchors.kept_calls.push(KeptCall { site: self.frame_info(), callee, refusal });
+        }
     }
 
     /// The registers that the current instruction's frame needs once the call has returned or thrown.

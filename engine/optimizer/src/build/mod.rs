@@ -34,7 +34,7 @@ use tierup_backend::Helper;
 use tierup_bytecode::{Bytecode, BytecodeOffset, Register, Special};
 use tierup_codegen::{Helpers, Machine};
 use tierup_vm::tiering::REGISTER_ARGUMENTS;
-use tierup_vm::{Code, Gc, List, OptimizedSite, PropertyKey, Shape, Value, Vm, Watchpoint};
+use tierup_vm::{Code, FrameInfo, Gc, List, OptimizedSite, PropertyKey, Shape, Value, Vm, Watchpoint};
 
 use crate::ir::{
     Callee, Condition, Effect, Exit, Field, Graph, InlineId, Location, Node, Op, Placement, Rep, Site, State,
@@ -103,6 +103,8 @@ pub(crate) fn build(vm: &mut Vm, request: &Request<'_>) -> (Plan, Anchors) {
         let anchors = Anchors {
             validity: Watchpoint::new(),
             functions: PrimaryMap::new(),
+            callers: PrimaryMap::new(),
+            kept_calls: Vec::new(),
             cells: List::new(),
             sites: Vec::new(),
         };
@@ -164,6 +166,7 @@ impl Builder<'_> {
         let bytecode = code.linked().bytecode.clone();
         let analysis = self.analyses.entry(Rc::as_ptr(&bytecode)).or_insert_with(|| Analysis::new(code)).clone();
         let registers = vec![self.undefined(); bytecode.register_count.into()];
+        self.anchors.callers.push(self.frames.last().map(|frame| Site { function: frame.id, offset: frame.offset }));
         self.frames.push(Frame {
             id: self.anchors.functions.push(code),
             code,
@@ -257,6 +260,27 @@ impl Builder<'_> {
         self.frame_mut().offset = offset;
         self.inlined_instructions += usize::from(self.frames.len() > 1);
         (self.ir.site, self.has_acted) = (Site { function: self.frame().id, offset }, false);
+        if self.vm.backend.settings().profile {
+            self.name_site();
+            self.probe();
+        }
+    }
+
+    fn frame_info(&self) -> FrameInfo {
+        FrameInfo { code: self.frame().code, offset: self.frame().offset }
+    }
+
+    /// Lets the engine's observer sample the operands of the current instruction.
+    fn probe(&mut self) {
+        let site = self.frame_info();
+        let Some(probe) = self.vm.observer().and_then(|observer| observer.probe(site)) else { return };
+        let registers = tierup_vm::observed_registers(&site.instruction()).unwrap_or_default();
+        // Looking at a new object would keep its allocation from being removed.
+        let operands = registers.map(|register| match register.map(|register| self.get(register)) {
+            Some(node) if !matches!(self.ir.graph[node].op, Op::Allocate(_)) => node,
+            _ => self.empty(),
+        });
+        self.ir.emit(Op::Probe(probe as usize), &operands);
     }
 
     fn constant(&mut self, value: impl Into<Value>) -> Node {
@@ -387,17 +411,22 @@ impl Builder<'_> {
         self.call_out(Op::Helper(callee), &[&[vm], arguments].concat())
     }
 
-    fn call_out(&mut self, op: Op, inputs: &[Node]) -> Node {
+    /// Makes the `OptimizedSite` of the current instruction.
+    fn name_site(&mut self) {
         let mut caller = std::ptr::null();
         for frame in &self.frames {
             let site = Site { function: frame.id, offset: frame.offset };
             caller = *self.site_addresses.entry(site).or_insert_with(|| {
                 let boxed = Box::new(OptimizedSite { code: frame.code, offset: frame.offset, caller });
                 let address = std::ptr::from_ref(&*boxed) as usize;
-                self.anchors.sites.push(boxed);
+                self.anchors.sites.push((site, boxed));
                 address
             }) as *const OptimizedSite;
         }
+    }
+
+    fn call_out(&mut self, op: Op, inputs: &[Node]) -> Node {
+        self.name_site();
         if op.effect() == Effect::Anything {
             self.act();
         }

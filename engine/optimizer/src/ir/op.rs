@@ -236,6 +236,8 @@ pub enum Op {
     /// `[object, prototype]`: 0 if the one inherits from the other, or else the kind of the object that ends its chain.
     SearchPrototypes,
     Helper(Callee),
+    /// Shows three values to the `Probe` at this address.
+    Probe(usize),
     /// `[a, b, c, list...]` calls `helper(vm, a, b, c, count)`, with the list above the VM stack's top.
     CallWithList(Callee),
     /// `[code, callee, this, arguments...]`
@@ -275,6 +277,7 @@ impl Op {
                 | Op::StringUnits
                 | Op::EqualsString { .. }
                 | Op::Helper(_)
+                | Op::Probe(_)
                 | Op::CallWithList(_)
                 | Op::Call
         )
@@ -294,7 +297,7 @@ impl Op {
             Op::Allocate(_) | Op::Phi => Effect::Fresh,
             Op::Helper(callee) | Op::CallWithList(callee) => callee.effect,
             Op::Call => Effect::Anything,
-            Op::Rethrow | Op::Poll => Effect::Control,
+            Op::Rethrow | Op::Poll | Op::Probe(_) => Effect::Control,
             _ if self.is_terminator() => Effect::Control,
             _ => Effect::Pure,
         }

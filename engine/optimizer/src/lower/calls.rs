@@ -22,14 +22,18 @@ pub(super) struct FrameRecord {
     terminate: Option<clif::Block>,
 }
 
-fn needs_record(op: Op) -> bool {
-    match op {
-        Op::Helper(callee) => matches!(callee.effect, Effect::Anything | Effect::Fresh | Effect::Control),
-        op => matches!(op, Op::Call | Op::CallWithList(_)),
-    }
-}
-
 impl Lowering<'_> {
+    fn needs_record(&self, node: Node) -> bool {
+        match self.graph[node].op {
+            Op::Helper(callee) if matches!(callee.effect, Effect::Anything | Effect::Fresh | Effect::Control) => true,
+            // A profile wants to know where any helper was called from.
+            Op::Helper(_) => {
+                self.plan.backend.settings().profile && self.plan.sites.contains_key(&self.graph[node].site)
+            }
+            op => matches!(op, Op::Call | Op::CallWithList(_)),
+        }
+    }
+
     pub(super) fn prologue(&mut self, nodes: &[Node]) {
         let graph = self.graph;
         let any = |test: &dyn Fn(Op) -> bool| nodes.iter().any(|&node| test(graph[node].op));
@@ -50,9 +54,9 @@ impl Lowering<'_> {
             self.keep_alive(self.parameters[0]);
         }
         self.frame.stack_top = self.plan.keeps_arguments.then(|| self.code.load_vm(Vm::STACK_TOP_OFFSET));
-        self.frame.slot = any(&needs_record).then(|| self.code.stack_slot(2));
+        self.frame.slot = nodes.iter().any(|&node| self.needs_record(node)).then(|| self.code.stack_slot(2));
         let is_warm = |node: Node| graph[node].block.is_some_and(|block| !graph[block].is_cold);
-        self.frame.is_always_linked = nodes.iter().any(|&node| needs_record(graph[node].op) && is_warm(node));
+        self.frame.is_always_linked = nodes.iter().any(|&node| self.needs_record(node) && is_warm(node));
         if self.frame.is_always_linked {
             self.link();
         }
@@ -85,11 +89,11 @@ impl Lowering<'_> {
 
     pub(super) fn call(&mut self, node: Node) -> Value {
         let data = &self.graph[node];
-        let links = needs_record(data.op) && !self.frame.is_always_linked;
+        let links = self.needs_record(node) && !self.frame.is_always_linked;
         if links {
             self.link();
         }
-        if needs_record(data.op) {
+        if self.needs_record(node) {
             let (site, record) = (self.code.word(self.plan.sites[&data.site] as u64 + 1), self.record());
             self.code.store(site, record, Frame::SITE_OFFSET as i32);
         }

@@ -12,7 +12,7 @@ use cranelift_frontend::FunctionBuilderContext;
 use tierup_backend::Helper;
 use tierup_codegen::{Emitter, entry_signature};
 
-use crate::ir::{Block, Effect, Graph, Node, Op, Rep, Storage};
+use crate::ir::{Block, Effect, Graph, Node, Op, Rep, Site, Storage};
 use crate::{ExitTable, Plan};
 
 struct Lowering<'a> {
@@ -67,6 +67,7 @@ pub(crate) fn lower(plan: &Plan, deoptimize: Helper, context: usize) -> (clif::F
     };
     lowering.prologue(&nodes);
     lowering.body();
+    lowering.code.builder.set_srcloc(clif::SourceLoc::default());
     let table = lowering.finish_exits();
     lowering.epilogue();
     (function, table)
@@ -137,6 +138,13 @@ impl Lowering<'_> {
                 self.code.switch_to(target);
                 self.youngest = None;
                 for (position, &node) in graph[block].nodes.iter().enumerate() {
+                    // What a pass added has no site of its own, and counts with the node before it.
+                    if self.plan.backend.settings().profile
+                        && (graph[node].site != Site::ENTRY || graph[node].op == Op::Return)
+                    {
+                        let location = Some(graph[node].site.location()).filter(|_| graph[node].op != Op::Return);
+                        self.code.builder.set_srcloc(location.unwrap_or_default());
+                    }
                     if self.values[node].is_none() && !self.guard_and_unbox(&graph[block].nodes[position..]) {
                         self.values[node] = self.node(node, block);
                     }
@@ -182,6 +190,11 @@ impl Lowering<'_> {
             Op::StringUnit => self.string_unit(inputs),
             Op::SearchPrototypes => self.search_prototypes(inputs[0], inputs[1]),
             Op::Helper(_) | Op::CallWithList(_) | Op::Call => self.call(node),
+            Op::Probe(address) => {
+                let operands = self.values(inputs);
+                self.code.probe(address, &operands);
+                return None;
+            }
             Op::Rethrow | Op::Poll => {
                 self.leave_if_throwing(inputs.first().copied());
                 return None;

@@ -7,6 +7,7 @@ use std::cell::{Cell, OnceCell};
 use std::mem::offset_of;
 use std::rc::Rc;
 
+use tierup_backend::sampler::Activity;
 use tierup_backend::{FunctionLabel, Language, Tier};
 use tierup_bytecode::{BytecodeOffset, FunctionFlags, FunctionInfo};
 use tierup_heap::{Gc, Trace, Tracer};
@@ -109,13 +110,23 @@ impl Code {
 
     #[cold]
     fn link(vm: &mut Vm, code: Gc<Code>) -> JsResult<()> {
+        let _compiling = Activity::Compiling.begin();
         let bytecode = crate::runtime::compile_lazily(vm, &code.info)?;
         code.frame_size.set((Frame::REGISTERS_OFFSET + 8 * usize::from(bytecode.register_count)) as u32);
         code.parameter_count.set(bytecode.parameter_count);
         code.uses_new_target.set(bytecode.uses_new_target);
         vm.in_realm(code.realm, |vm| Linked::build(vm, code, bytecode))?;
         code.budget.set(vm.compilers.as_ref().map_or(IDLE_BUDGET, |compilers| compilers.initial_budget(vm, &code)));
+        vm.note_linked(code);
         Ok(())
+    }
+
+    /// Makes the interpreter show an instruction to the engine's observer, until that has seen enough.
+    pub fn observe(&self, offset: BytecodeOffset) {
+        if crate::observed_registers(&self.linked().op(offset).instruction).is_some() {
+            // SAFETY: the address is that of an instruction, and this handler can run any that is observed.
+            unsafe { (*self.linked().op_address(offset)).handler = interpreter::OBSERVED }
+        }
     }
 
     #[inline(always)]

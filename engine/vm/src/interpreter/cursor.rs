@@ -12,6 +12,8 @@ use crate::{Frame, JsResult, Op, Value, Vm};
 /// Gives the result of the frame that returns to native code, or [`CONTINUE`].
 pub(crate) type Handler = unsafe fn(*mut Vm, *mut Frame, *mut Op) -> Value;
 
+pub(crate) const OBSERVED: Handler = observed;
+
 /// Asks [`run`] to go on from the top frame's site.
 // SAFETY: it is no cell, and never leaves this module's loop.
 const CONTINUE: Value = unsafe { Value::from_bits(0x1A) };
@@ -226,6 +228,17 @@ handlers! {
         let outcome = generic::execute(at.vm(), at.frame, at.pc);
         select::update(&mut *at.pc);
         at.follow(outcome)
+    }
+
+    /// Shows an instruction to the observer. Calls still must not recurse, and `Switch` has no generic form.
+    #[cold]
+    fn observed(at, _) {
+        if (*at.pc).call_cache().is_none() && !matches!((*at.pc).instruction, Instruction::Switch { .. }) {
+            return at.to(general);
+        }
+        at.save();
+        at.vm().show_observer(at.frame, at.pc);
+        at.to(select::first_handler(&(*at.pc).instruction))
     }
 
     /// Runs an instruction in full, for good.

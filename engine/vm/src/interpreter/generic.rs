@@ -50,6 +50,9 @@ pub unsafe extern "C" fn execute(vm: &mut Vm, frame: *mut Frame, op: *mut Op) ->
     // SAFETY: the caller's promise.
     unsafe {
         (*frame).site = op;
+        if vm.observer.is_some() {
+            vm.show_observer(frame, op);
+        }
         step(vm, frame, op).map_or(THROWN, u32::from)
     }
 }

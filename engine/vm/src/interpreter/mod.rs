@@ -15,7 +15,7 @@ mod handlers;
 mod select;
 mod transfers;
 
-pub(crate) use cursor::Handler;
+pub(crate) use cursor::{Handler, OBSERVED};
 pub use frames::{ResumeFrame, enter, push_frame, resume};
 pub(crate) use select::first_handler;
 pub use transfers::catch;

@@ -47,6 +47,7 @@ impl Vm {
         source: Rc<Source>,
         compile: impl FnOnce(Rc<Source>, CompileOptions) -> Result<T, CompileError>,
     ) -> JsResult<T> {
+        let _compiling = tierup_backend::sampler::Activity::Compiling.begin();
         let (stack_limit, check_regexp) = (StackLimit(self.limit().stack_limit()), self.library.check_regexp);
         let debuggable = (self.is_debuggable)(&source);
         compile(source.clone(), CompileOptions { stack_limit, check_regexp, debuggable })

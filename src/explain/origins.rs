@@ -1,0 +1,141 @@
+//! Follows a value that has an odd type back to where it is made: through registers, arithmetic, results, arguments
+//! and properties of the same name. It reads bytecode, and so gives a likely source and no proof.
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tierup_bytecode::{BinaryOp, BytecodeOffset, Instruction as I, Register, Role, Special};
+use tierup_vm::cache::Seen;
+use tierup_vm::{FrameInfo, observed_registers};
+
+use super::Analysis;
+use super::case::{Case, Type};
+
+/// The most writes of registers that one search looks at.
+const MAX_STEPS: usize = 120;
+
+/// A register as it is before an instruction.
+type Use = (FrameInfo, Register);
+
+pub(super) struct Tracer<'a> {
+    analysis: &'a Analysis<'a>,
+    /// The stores that have run, by the name of their property.
+    stores: FxHashMap<u64, Vec<Use>>,
+    /// The instructions that lead to each one, by the address of the code.
+    predecessors: FxHashMap<usize, Vec<Vec<BytecodeOffset>>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Tracer<'a> {
+        let mut stores = FxHashMap::<_, Vec<Use>>::default();
+        let mut sites: Vec<_> = analysis.record.watches.keys().copied().collect();
+        sites.sort_by_key(|&site| super::symptoms::source_order(site));
+        for site in sites {
+            let op = site.code.linked().op(site.offset);
+            if let (I::SetProperty { src, .. } | I::DefineProperty { src, .. }, Some(cache)) =
+                (op.instruction, op.property_cache())
+            {
+                stores.entry(cache.key.raw().bits()).or_default().push((site, src));
+            }
+        }
+        Tracer { analysis, stores, predecessors: FxHashMap::default() }
+    }
+
+    /// The instructions that may have written a register last, and whether it may still be as the call left it.
+    fn writers(&mut self, (site, register): Use) -> (Vec<FrameInfo>, bool) {
+        let bytecode = &site.code.linked().bytecode;
+        let predecessors = self.predecessors.entry(site.code.cell().address()).or_insert_with(|| {
+            let mut all = vec![Vec::new(); bytecode.instructions.len() + 1];
+            for (offset, instruction) in (0..).map(BytecodeOffset).zip(&bytecode.instructions) {
+                bytecode.for_each_target(offset, |target| all[target.index()].push(offset));
+                all[offset.next().index()].extend(instruction.falls_through().then_some(offset));
+            }
+            all
+        });
+        let (mut writers, mut is_incoming) = (Vec::new(), false);
+        let (mut pending, mut seen) = (vec![site.offset], FxHashSet::default());
+        while let Some(next) = pending.pop() {
+            is_incoming |= next.0 == 0;
+            for &offset in predecessors[next.index()].iter().filter(|&&offset| seen.insert(offset)) {
+                let mut writes = false;
+                bytecode.instructions[offset.index()]
+                    .for_each_register(|each, role| writes |= each == register && role == Role::Write);
+                if writes { writers.push(FrameInfo { offset, ..site }) } else { pending.push(offset) }
+            }
+        }
+        (writers, is_incoming)
+    }
+
+    fn cases(&self, site: FrameInfo) -> Vec<Case> {
+        let tallies = self.analysis.record.watches.get(&site).map(|watch| watch.tallies.borrow());
+        tallies.map_or(Vec::new(), |tallies| tallies.iter().map(|tally| tally.first.case).collect())
+    }
+
+    /// Whether an instruction makes a value of the type out of values that are not of it.
+    fn makes(&self, site: FrameInfo, ty: Type) -> bool {
+        let op = site.code.linked().op(site.offset);
+        match (op.instruction, ty) {
+            (I::LoadConstant { .. }, _) => op.constant().and_then(|constant| Type::of(*constant)) == Some(ty),
+            (I::ToString { .. }, Type::String) => true,
+            (I::LoadSpecial { value: Special::Null, .. }, Type::Null) => true,
+            (instruction, Type::Float) if matches!(instruction.as_binary(), Some((BinaryOp::Div, ..))) => {
+                op.seen().contains(Seen::OVERFLOW)
+            }
+            _ => self.cases(site).iter().any(|case| match case {
+                Case::Overflow => ty == Type::Float,
+                Case::BuiltIn("String" | "toString" | "toFixed", _) => ty == Type::String,
+                Case::Index(..) => ty == Type::Undefined && case.is_slow(),
+                _ => false,
+            }),
+        }
+    }
+
+    /// Where an instruction's result may come from.
+    fn inputs(&self, site: FrameInfo, ty: Type) -> Vec<Use> {
+        let op = site.code.linked().op(site.offset);
+        let operands = observed_registers(&op.instruction).unwrap_or_default();
+        let of_case = |case: Case| match case {
+            Case::Function(code) if code.is_linked() => {
+                let instructions = (0..).map(BytecodeOffset).zip(&code.linked().bytecode.instructions);
+                let returned = |(offset, instruction): (_, &I)| match *instruction {
+                    I::Return { src } => Some((FrameInfo { code, offset }, src)),
+                    _ => None,
+                };
+                instructions.filter_map(returned).collect()
+            }
+            Case::Operands(left, right) => {
+                let typed = [Some(left), right].into_iter().zip(operands).filter(|operand| operand.0 == Some(ty));
+                typed.filter_map(|(_, register)| Some((site, register?))).collect()
+            }
+            _ => Vec::new(),
+        };
+        match (op.instruction, op.property_cache()) {
+            (I::Move { src, .. } | I::ToNumeric { src, .. } | I::ToNumber { src, .. }, _) => vec![(site, src)],
+            (I::GetProperty { .. }, Some(cache)) => {
+                self.stores.get(&cache.key.raw().bits()).cloned().unwrap_or_default()
+            }
+            _ => self.cases(site).into_iter().flat_map(of_case).collect(),
+        }
+    }
+
+    /// The nearest instruction that makes the value of type `ty` in `start`. `caller` is a call that passed one.
+    pub fn source(&mut self, start: Use, ty: Type, caller: Option<FrameInfo>) -> Option<FrameInfo> {
+        let (mut pending, mut seen) = (VecDeque::from([start]), FxHashSet::default());
+        while let Some(used @ (site, register)) = pending.pop_front().filter(|_| seen.len() < MAX_STEPS) {
+            let (writers, is_incoming) = self.writers(used);
+            for writer in writers.into_iter().filter(|&writer| seen.insert(writer)) {
+                if self.makes(writer, ty) {
+                    return Some(writer);
+                }
+                pending.extend(self.inputs(writer, ty));
+            }
+            let argument = |caller: FrameInfo| {
+                let index = register.index().checked_sub(Register::FIRST_PARAMETER.index())?;
+                Some((caller, *caller.instruction().as_call()?.args.get(index)?))
+            };
+            let caller = caller.filter(|caller| is_incoming && site.code == start.0.code && caller.code != site.code);
+            pending.extend(caller.and_then(argument));
+        }
+        None
+    }
+}
