@@ -1,6 +1,7 @@
 //! What an embedder can do with a running engine. Values cross this boundary only as [`Handle`]s, and exceptions only
 //! as [`Error`]s.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::{ptr, slice};
 
@@ -9,7 +10,7 @@ use tierup_heap::CollectionKind;
 use tierup_vm::{JsResult, List, PropertyKey, Value, Vm};
 
 use crate::host::{self, Host};
-use crate::{Error, Handle, Interrupter};
+use crate::{Error, Exception, Handle, Interrupter};
 
 /// A running engine. It is unsized so that safe code cannot move the engine out from under its generated code.
 #[repr(transparent)]
@@ -107,7 +108,8 @@ impl Context {
     /// Makes `realm` the one in which `run` evaluates code and makes values.
     pub fn in_realm<T>(&mut self, realm: &Realm, run: impl FnOnce(&mut Context) -> T) -> T {
         let realm = tierup_vm::Realm::from_value(realm.0.get(self.vm())).expect("the handle holds a realm");
-        self.vm().in_realm(realm, |vm| run(Context::of(vm)))
+        let outcome = self.vm().in_realm(realm, |vm| catch_unwind(AssertUnwindSafe(|| run(Context::of(vm)))));
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// The global object.
@@ -149,6 +151,12 @@ impl Context {
         })
     }
 
+    /// The value that was thrown, if this is the engine's latest exception.
+    pub fn thrown(&mut self, exception: &Exception) -> Option<Handle> {
+        let host = Host::of(self.vm());
+        (host.exception_count == exception.number).then(|| Handle::new(self.vm(), host.last_exception))
+    }
+
     /// A value as `console.log` shows it inside an object.
     pub fn inspect(&mut self, value: &Handle) -> Result<String, Error> {
         self.enter(|vm| host::inspect::inspect(vm, value.get(vm)))
@@ -156,6 +164,11 @@ impl Context {
 
     pub fn collect_garbage(&mut self) {
         self.vm().heap.collect(CollectionKind::Major);
+    }
+
+    /// An upper bound on the bytes that count towards the heap limit. It is exact after a collection.
+    pub fn heap_bytes(&self) -> usize {
+        self.0[0].heap.used_bytes()
     }
 
     /// A way for other threads to stop this engine.

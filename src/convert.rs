@@ -1,13 +1,14 @@
 //! Making JavaScript values and functions from Rust ones, and reading them back.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tierup_builtins::{binary, json};
-use tierup_vm::{Call, Gc, JsResult, Native, Value, Vm, trace_fields};
+use tierup_vm::{Call, Gc, JsResult, Native, Object, Value, Vm, trace_fields};
 
-use crate::host::{from_text, to_text};
+use crate::host::{Host, from_text, to_text};
 use crate::{Context, Error, Handle};
 
 type Closure = dyn Fn(&mut Context, &[Handle]) -> Result<Handle, Error>;
@@ -18,8 +19,17 @@ trace_fields!(Callback {});
 fn call_closure(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let closure = call.captured().as_gc::<Callback>().expect("the function has its closure").0.clone();
     let arguments: Vec<Handle> = call.args.iter().map(|&argument| Handle::new(vm, argument)).collect();
-    match closure(Context::of(vm), &arguments) {
-        Ok(result) if !vm.is_terminating() => Ok(result.get(vm)),
+    // Generated code cannot be unwound, so a panic ends the script first, and goes on from where that was entered.
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        let result = closure(Context::of(vm), &arguments);
+        result.map(|result| result.get(vm))
+    }));
+    let outcome = outcome.map_err(|panic| {
+        Host::of(vm).edit().panic = Some(panic);
+        vm.terminate()
+    });
+    match outcome? {
+        Ok(result) if !vm.is_terminating() => Ok(result),
         Ok(_) => Err(vm.terminate()),
         Err(error) => Err(error.rethrow(vm)),
     }
@@ -28,6 +38,17 @@ fn call_closure(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 impl Context {
     pub fn undefined(&mut self) -> Handle {
         Handle::new(self.vm(), Value::UNDEFINED)
+    }
+
+    /// Any number, where [`Context::to_js`] makes `null` of those that JSON lacks.
+    pub fn number(&mut self, number: f64) -> Handle {
+        Handle::new(self.vm(), Value::number(if number.is_nan() { f64::NAN } else { number }))
+    }
+
+    /// `{}`
+    pub fn object(&mut self) -> Handle {
+        let object = Object::new(self.vm());
+        Handle::new(self.vm(), object.into())
     }
 
     /// The value that `JSON.parse` would make of a Rust value's JSON.

@@ -51,7 +51,7 @@ pub struct Exception {
     /// Where the error was made, or where the syntax is wrong.
     pub location: Option<Location>,
     /// Which of the engine's exceptions this was.
-    number: u64,
+    pub(crate) number: u64,
 }
 
 /// A place in a source file. Lines and columns start at 1.
@@ -111,6 +111,8 @@ impl Error {
             interrupter.reset();
             vm.resume_after_termination();
         }
+        let panic = Host::of(vm).edit().panic.take();
+        panic.into_iter().for_each(|panic| std::panic::resume_unwind(panic));
         error
     }
 }

@@ -21,6 +21,7 @@ pub mod host;
 mod interrupt;
 pub mod profile;
 mod source;
+mod wasm;
 
 pub use context::{Context, Realm};
 pub use engine::{Engine, Options, UnhandledRejections};
@@ -28,4 +29,5 @@ pub use error::{Error, Exception, Location};
 pub use handle::Handle;
 pub use interrupt::{Interrupter, Watchdog};
 pub use source::{Encoding, read_source};
-pub use tierup_backend::{Event, Events, Settings, Stats, Tier};
+pub use tierup_backend::events::{CollectionKind, TimedEvent};
+pub use tierup_backend::{Event, Events, FunctionLabel, Language, Settings, Stats, Tier};

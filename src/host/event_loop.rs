@@ -2,7 +2,7 @@
 //! next-tick queue, the promise jobs and the check for unhandled rejections.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tierup_backend::sampler::Activity;
 use tierup_builtins::promise::{self, jobs};
@@ -212,7 +212,13 @@ pub fn turn(vm: &mut Vm, may_wait: bool) -> JsResult<bool> {
             let limit = idle.map_or(Duration::MAX, |idle| vm.clock().real_wait(idle));
             binary::settle_async_waits(vm, if may_wait { limit } else { Duration::ZERO })?;
         }
-        Some(idle) => Activity::Idle.during(|| std::thread::park_timeout(vm.clock().real_wait(idle))),
+        Some(idle) => {
+            let wake = Instant::now() + vm.clock().real_wait(idle);
+            if !idle.is_zero() {
+                vm.heap.collect_while_idle();
+            }
+            Activity::Idle.during(|| std::thread::park_timeout(wake.saturating_duration_since(Instant::now())));
+        }
         None => return Ok(false),
     }
     vm.check_stack()?;

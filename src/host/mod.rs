@@ -60,6 +60,8 @@ pub(crate) struct Host {
     /// The last exception that became an error, and how many have.
     pub last_exception: Value,
     pub exception_count: u64,
+    /// A panic of an embedder's function, on its way past the script that called it.
+    pub panic: Option<Box<dyn std::any::Any + Send>>,
     interrupter: OnceCell<Interrupter>,
 }
 trace_fields!(Host { last_exception });

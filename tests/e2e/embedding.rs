@@ -6,7 +6,8 @@ use std::time::Duration;
 use tierup::{Engine, Error, Options, Settings};
 
 fn engine() -> Engine {
-    let settings = Settings { gc_stress: 50, gc_verify: true, gc_max_bytes: 32 << 20, ..Settings::default() };
+    let settings =
+        Settings { gc_stress: 50, gc_verify: true, gc_move: true, gc_max_bytes: 32 << 20, ..Settings::default() };
     Engine::new(Options { settings, ..Options::default() }).unwrap()
 }
 
@@ -49,6 +50,53 @@ crate::tests! {
         assert_eq!(text_of(&mut engine, "var token = {}; try { relay(() => { throw token }) } catch (e) { e === token }"), "true");
         assert_eq!(text_of(&mut engine, "try { relay() } catch (e) { e }"), "Error: no callback");
         assert!(matches!(engine.eval("try { relay(() => quit(3)) } catch {}"), Err(Error::Exit(3))));
+    }
+
+    fn the_thrown_value_can_be_read() {
+        let mut engine = engine();
+        let Err(Error::Uncaught(exception)) = engine.eval("throw { code: 7 }") else { panic!() };
+        let thrown = engine.thrown(&exception).unwrap();
+        assert_eq!(engine.get(&thrown, "code").unwrap().as_number(), Some(7.0));
+    }
+
+    fn a_panic_passes_through_a_script_that_cannot_catch_it() {
+        let mut engine = engine();
+        let (globals, fail) = (engine.globals(), engine.function(|_, _| std::panic::resume_unwind(Box::new(7))));
+        engine.set(&globals, "fail", &fail).unwrap();
+        let run = std::panic::AssertUnwindSafe(|| engine.eval("try { [1].map(fail) } catch { var caught = 1 }"));
+        assert_eq!(std::panic::catch_unwind(run).unwrap_err().downcast_ref(), Some(&7));
+        assert_eq!(text_of(&mut engine, "caught"), "undefined");
+    }
+
+    fn each_thread_has_its_own_engine() {
+        let sum = |n: u32| move || text_of(&mut engine(), &format!("var s = 0; for (let i = 0; i < 1e5; i++) s += {n}; s"));
+        let threads = [1, 2, 3].map(|n| std::thread::spawn(sum(n)));
+        assert_eq!(threads.map(|thread| thread.join().unwrap()), ["100000", "200000", "300000"]);
+    }
+
+    fn a_subscriber_hears_events_as_they_happen() {
+        let mut engine = Engine::new(Options::default()).unwrap();
+        let events = engine.events().subscribe();
+        engine.collect_garbage();
+        assert!(events.try_iter().any(|timed| matches!(timed.event, tierup::Event::Collection { .. })));
+    }
+
+    fn a_bad_module_is_an_error() {
+        assert!(engine().wasm_module("(module (func").unwrap_err().to_string().contains("expected"));
+        assert!(engine().wasm_module(b"\0asm\x01\0\0\0\xff").unwrap_err().to_string().contains("CompileError"));
+    }
+
+    fn dead_functions_shapes_and_names_are_freed() {
+        let settings = Settings { eager: true, max_tier: tierup::Tier::Baseline, ..Settings::default() };
+        let mut engine = Engine::new(Options { settings, ..Options::default() }).unwrap();
+        let round = "for (let i = 0; i < 100; i++, n++) Function(`return { name${n}: '${'x'.repeat(5000)}' }`)()";
+        engine.eval("var n = 0").unwrap();
+        let sizes = [(); 3].map(|()| {
+            engine.eval(round).unwrap();
+            engine.collect_garbage();
+            engine.heap_bytes()
+        });
+        assert!(sizes[2] < sizes[0] + 200_000, "{sizes:?}");
     }
 
     fn an_error_gives_its_place() {

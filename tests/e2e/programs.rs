@@ -15,7 +15,7 @@ pub const MODES: [(&str, &str); 6] = [
     ("optimizing", "--tier optimizing --deterministic"),
     ("eager-baseline", "--tier baseline --eager"),
     ("eager-optimizing", "--tier optimizing --eager"),
-    ("stress", "--deterministic --set gc.stress=101 --set gc.verify=true"),
+    ("stress", "--deterministic --set gc.stress=101 --set gc.verify=true --set gc.move=true"),
 ];
 
 pub fn trials() -> Vec<Trial> {

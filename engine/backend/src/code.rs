@@ -24,6 +24,11 @@ impl Code {
         self.metadata.start as *const u8
     }
 
+    /// About how much memory the code and the tables beside it take.
+    pub fn footprint(&self) -> usize {
+        4 * self.metadata.size + 4096
+    }
+
     pub fn metadata(&self) -> &CodeMetadata {
         &self.metadata
     }

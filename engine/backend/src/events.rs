@@ -3,7 +3,7 @@
 //! Events mark rare changes of state, so recording one takes a lock. Counters are always kept; the events themselves
 //! only under the `timeline` setting, so that a long run does not grow.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -101,26 +101,49 @@ struct Log {
     start: Instant,
     tally: Tally,
     timeline: Option<Vec<TimedEvent>>,
+    subscribers: Vec<mpsc::Sender<TimedEvent>>,
+}
+
+impl Log {
+    fn is_heard(&self) -> bool {
+        self.timeline.is_some() || !self.subscribers.is_empty()
+    }
 }
 
 impl Events {
     pub fn new(keep_timeline: bool) -> Self {
-        let log = Log { start: Instant::now(), tally: Tally::default(), timeline: keep_timeline.then(Vec::new) };
+        let log = Log {
+            start: Instant::now(),
+            tally: Tally::default(),
+            timeline: keep_timeline.then(Vec::new),
+            subscribers: Vec::new(),
+        };
         Self(Arc::new(Mutex::new(log)))
     }
 
     pub fn record(&self, event: Event) {
         let log = &mut *self.log();
         log.tally.count(&event);
-        if let Some(timeline) = &mut log.timeline {
-            timeline.push(TimedEvent { at: log.start.elapsed(), worker: rayon::current_thread_index(), event });
+        if log.is_heard() {
+            let timed = TimedEvent { at: log.start.elapsed(), worker: rayon::current_thread_index(), event };
+            log.subscribers.retain(|subscriber| subscriber.send(timed.clone()).is_ok());
+            if let Some(timeline) = &mut log.timeline {
+                timeline.push(timed);
+            }
         }
     }
 
-    /// Records [`Event::FirstRan`], building the label only if a timeline wants it.
+    /// Every event from now on, as it happens, until the receiver is dropped. Any thread may read them.
+    pub fn subscribe(&self) -> mpsc::Receiver<TimedEvent> {
+        let (sender, receiver) = mpsc::channel();
+        self.log().subscribers.push(sender);
+        receiver
+    }
+
+    /// Records [`Event::FirstRan`], building the label only if someone wants it.
     pub fn first_ran(&self, tier: Tier, function: impl FnOnce() -> FunctionLabel) {
         let mut log = self.log();
-        if log.timeline.is_none() {
+        if !log.is_heard() {
             log.tally.count_function(tier);
         } else {
             drop(log);

@@ -16,6 +16,7 @@ mod queue;
 pub mod sampler;
 pub mod settings;
 pub mod stats;
+mod system_memory;
 mod trace;
 
 use std::sync::Arc;

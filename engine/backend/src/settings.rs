@@ -108,8 +108,9 @@ settings! {
 
     "gc.stress" gc_stress: u32 = 0, "Collect at every Nth allocation; 0 is off";
     "gc.verify" gc_verify: bool = false, "Check the heap around every collection";
+    "gc.move" gc_move: bool = false, "Move every object that is not pinned at every full collection";
     "gc.nursery-bytes" gc_nursery_bytes: usize = 8 << 20, "Allocation between two minor collections";
-    "gc.max-bytes" gc_max_bytes: usize = 4 << 30, "The most that may be live, buffers included";
+    "gc.max-bytes" gc_max_bytes: usize = crate::system_memory::default_heap_limit(), "The most that may be live, buffers included";
 
     "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 3000, "Calls and loop turns before the optimizer";

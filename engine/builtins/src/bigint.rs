@@ -88,6 +88,6 @@ fn to_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 fn to_locale_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let value = this_bigint(vm, call)?;
     let sign = if value.is_negative() { "-" } else { "" };
-    let digits = group_thousands(&value.to_big().magnitude().to_string());
+    let digits = group_thousands(value.to_js_string(vm, 10)?.to_string().trim_start_matches('-'));
     Ok(JsString::from_str(vm, &format!("{sign}{digits}")).into())
 }

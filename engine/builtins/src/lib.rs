@@ -74,6 +74,7 @@ pub static LIBRARY: Library = Library {
     async_generator_prototype: &generator::ASYNC_GENERATOR_PROTOTYPE,
     throw_type_error: &function::THROW_TYPE_ERROR,
     error_constructor: &error::CONSTRUCTOR,
+    deferred_stack: &error::DEFERRED_STACK,
     error_prototypes: error::PROTOTYPES,
     suppressed_error_prototype: &error::SUPPRESSED_PROTOTYPE,
     check_regexp: |pattern, flags| tierup_regexp::check_syntax(pattern, flags).map_err(|error| error.to_string()),

@@ -26,7 +26,10 @@ pub enum Runtime {
     /// `(callee, new target, array)`
     ConstructSpread,
     /// `(arguments, scope, slots)`: a copy with each argument tied to the slot at its index in `slots`, if not negative.
+    /// An object that is tied already is its own result.
     MapArguments,
+    /// `(callee, this)`: whether the call is one of the built-in `apply`, or of the built-in `slice` through `call`.
+    OnlyReadsArguments,
     /// `(arguments)`: makes `callee` throw, as it does in strict functions.
     PoisonCallee,
 

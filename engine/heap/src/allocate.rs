@@ -1,5 +1,7 @@
 //! Bump allocation, and finding the next hole when a bump allocator runs dry.
 
+use std::rc::Weak;
+
 use crate::blocks::{BLOCK_SIZE, BlockIndex};
 use crate::size_class::{self, MAX_SMALL_SIZE, SIZES, rounded_size};
 use crate::state::{Bump, State};
@@ -81,6 +83,16 @@ impl State {
     #[inline(never)]
     fn allocate_large(&mut self, size: usize) -> usize {
         self.collect_if_due();
+        // Allocation cannot fail, but one that is far past the limit need not wait for a collection to be reported.
+        // The margin is for a growing store, whose old copy is still live.
+        let is_excessive =
+            |state: &State| (state.used_bytes() / 2 + size) > state.config.max_bytes.saturating_add(size / 4);
+        if is_excessive(self) {
+            self.collect(CollectionKind::Major);
+            if is_excessive(self) {
+                self.roots.iter().filter_map(Weak::upgrade).for_each(|roots| roots.over_limit());
+            }
+        }
         let first = self.blocks.take(size);
         let address = self.blocks.address(first);
         for offset in (0..size).step_by(BLOCK_SIZE) {
@@ -102,9 +114,12 @@ impl State {
         let stressed = stress > 0 && self.allocations_since_major.is_multiple_of(stress);
         if stressed || self.young_bytes >= self.config.nursery_bytes {
             // Stress asks for full collections too, as often as their cost stays in step with the allocation.
-            let major = self.old_bytes + self.external_bytes >= self.major_threshold
+            let major = self.is_major_due()
                 || stressed && self.allocations_since_major >= (4 * stress).max(self.old_bytes / 256);
             self.collect(if major { CollectionKind::Major } else { CollectionKind::Minor });
+            if !major && self.used_bytes() > self.config.max_bytes && self.is_major_due() {
+                self.collect(CollectionKind::Major);
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustix::mm::{Advice, madvise};
 
+use crate::CellPtr;
 use crate::state::{BLOCKS_OFFSET, MARKS_OFFSET, REGION_SIZE};
 
 pub(crate) const BLOCK_SIZE: usize = 32 << 10;
@@ -84,6 +85,51 @@ impl Blocks {
         Some(word * 512 + bits.trailing_zeros() as usize * 8)
     }
 
+    /// The marked cells of one block.
+    pub fn marked_cells(&self, index: BlockIndex) -> impl Iterator<Item = CellPtr> {
+        let offsets =
+            std::iter::successors(self.next_marked(index, 0), move |offset| self.next_marked(index, offset + 8));
+        // SAFETY: a marked address is a cell.
+        offsets.map(move |offset| unsafe { CellPtr::from_address(self.address(index) + offset) })
+    }
+
+    /// All marked cells.
+    pub fn marked(&self) -> impl Iterator<Item = CellPtr> {
+        let holds_cells = |&index: &BlockIndex| self[index].cell_size != 0 && self[index].distance_to_start == 0;
+        self.indices().filter(holds_cells).flat_map(|index| self.marked_cells(index))
+    }
+
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    fn mark_of(&self, cell: CellPtr) -> (&mut u64, u64) {
+        let offset = cell.address() - self.start;
+        (&mut self.marks(BlockIndex((offset / BLOCK_SIZE) as u32))[offset % BLOCK_SIZE / 512], 1 << (offset / 8 % 64))
+    }
+
+    #[inline]
+    pub fn is_marked(&self, cell: CellPtr) -> bool {
+        let (marks, bit) = self.mark_of(cell);
+        *marks & bit != 0
+    }
+
+    #[inline]
+    pub fn flip_mark(&mut self, cell: CellPtr) {
+        let (marks, bit) = self.mark_of(cell);
+        *marks ^= bit;
+    }
+
+    /// Clears the bitmap that is at `offset` in the region, and gives its memory back.
+    pub fn clear_bitmap(&self, offset: usize) {
+        let (start, length) =
+            (self.start - BLOCKS_OFFSET + offset + BLOCKS_OFFSET / 64, self.table.len() * BLOCK_SIZE / 64);
+        // SAFETY: the range is the part of the bitmap that stands for blocks.
+        unsafe {
+            if madvise(start as _, length, Advice::LinuxDontNeed).is_err() {
+                (start as *mut u8).write_bytes(0, length);
+            }
+        }
+    }
+
     /// Takes the lowest run of free blocks that holds a cell of `cell_size` bytes.
     pub fn take(&mut self, cell_size: usize) -> BlockIndex {
         let count = cell_size.div_ceil(BLOCK_SIZE);
@@ -115,7 +161,6 @@ impl Blocks {
             eprintln!("tierup: the heap has outgrown its {} GiB of address space", REGION_SIZE >> 30);
             std::process::exit(1);
         }
-        #[cfg(target_os = "linux")]
         if self.table.len() <= SMALL_PAGE_BLOCKS && count > SMALL_PAGE_BLOCKS {
             self.advise(SMALL_PAGE_BLOCKS, MAX_BLOCKS, Advice::LinuxHugepage);
         }
@@ -132,7 +177,6 @@ impl Blocks {
     }
 
     /// Gives the memory of free blocks back to the system, except for the lowest `keep` bytes of them.
-    #[cfg(target_os = "linux")]
     pub fn trim(&mut self, keep: usize) {
         let idle = |block: &Block| block.cell_size == 0 && block.dirty;
         let mut candidates = self.table.iter().enumerate().filter(|(_, block)| idle(block));
@@ -146,7 +190,6 @@ impl Blocks {
         }
     }
 
-    #[cfg(target_os = "linux")]
     fn advise(&self, first: usize, end: usize, advice: Advice) -> bool {
         // SAFETY: the range is inside the region, and holds no live cell when the advice discards it.
         unsafe { madvise((self.start + first * BLOCK_SIZE) as _, (end - first) * BLOCK_SIZE, advice).is_ok() }

@@ -154,6 +154,13 @@ impl CellPtr {
         (self.header().scan() == Scan::SUFFIX).then(|| self.heap().cell_containing(self.address()))?
     }
 
+    /// For a cell that is scanned as [`Scan::LISTED`].
+    #[inline(always)]
+    pub(crate) fn listed_offsets(self) -> &'static [u32] {
+        // SAFETY: that is what word 1 of such a cell holds.
+        unsafe { **((self.address() + 8) as *const *const &'static [u32]) }
+    }
+
     /// The cell's place in its heap, in 32 bits. Values below 1024 never occur.
     #[inline(always)]
     pub fn compress(self) -> u32 {

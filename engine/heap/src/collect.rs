@@ -1,13 +1,13 @@
 //! A collection from start to end: roots, marking, weak references, and sorting blocks by what survived.
 
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
 use crate::barrier::card_of;
 use crate::blocks::{BLOCK_SIZE, BlockIndex};
 use crate::size_class::{self, MAX_SMALL_SIZE};
 use crate::state::{Bump, CARD_SIZE, Config, State};
-use crate::{CellPtr, Scan, Trace, Tracer, boxed, stack};
+use crate::{CellPtr, Roots, Scan, Trace, Tracer, boxed, stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CollectionKind {
@@ -23,8 +23,6 @@ pub struct Collection {
     pub started: Instant,
     pub pause: Duration,
     pub live_bytes: usize,
-    /// More is live than the heap's limit allows.
-    pub over_limit: bool,
 }
 
 thread_local! {
@@ -41,17 +39,42 @@ pub(crate) fn major_threshold(live: usize, config: &Config) -> usize {
     (2 * live).max(live + (24 << 20)).min(config.max_bytes.max(live + live / 8))
 }
 
+/// A heap smaller than this is not worth a full collection only to give memory back.
+const SPIKE_BYTES: usize = 32 << 20;
+/// A larger one gets that after this many times its size has been allocated, or, while the program waits, after this
+/// many nanoseconds for each of its bytes. Both double each time that little is found.
+const TURNOVER: usize = 16;
+const IDLE_NANOSECONDS: u64 = 8;
+
 impl State {
+    pub fn used_bytes(&self) -> usize {
+        self.old_bytes + self.young_bytes + self.external_bytes
+    }
+
+    pub fn is_major_due(&self) -> bool {
+        let old = self.old_bytes + self.external_bytes;
+        old >= self.major_threshold
+            || old >= SPIKE_BYTES && self.bytes_since_major >> self.fruitless_majors >= TURNOVER * old
+    }
+
+    pub fn collect_while_idle(&mut self) {
+        let used = self.used_bytes();
+        let patience = Duration::from_nanos((used as u64 * IDLE_NANOSECONDS) << self.fruitless_majors);
+        if used >= SPIKE_BYTES && self.last_major.elapsed() >= patience {
+            self.collect(CollectionKind::Major);
+        }
+    }
+
     #[inline(never)]
     pub fn collect(&mut self, kind: CollectionKind) {
-        let started = Instant::now();
         IS_COLLECTING.set(true);
+        let (started, before) = (Instant::now(), self.old_bytes + self.external_bytes);
+        let was_full = before >= self.major_threshold;
         let roots: Vec<_> = self.roots.iter().filter_map(Weak::upgrade).collect();
 
         // Telling a cell from a dead one takes the marks, so this comes before they are cleared.
         let mut suspects = Vec::new();
-        stack::with_registers_on_stack(|bottom| self.find_cells(bottom..self.stack_top, &mut suspects));
-        roots.iter().for_each(|roots| self.find_cells(roots.conservative_range(), &mut suspects));
+        self.scan_stacks(&roots, 0, &mut suspects);
 
         let mut tracer = Tracer::new(self.base(), kind, std::mem::take(&mut self.mark_stack));
         match kind {
@@ -68,28 +91,60 @@ impl State {
             self.verify(kind);
         }
         self.sort_blocks(kind);
-        tracer.being_edited.iter().for_each(|cell| cell.remember());
+        self.bytes_since_major += std::mem::take(&mut self.young_bytes);
         self.mark_stack = tracer.pending;
-        self.young_bytes = 0;
         if kind == CollectionKind::Major {
-            self.external_bytes = tracer.external_bytes;
+            self.external_bytes =
+                tracer.external_bytes + roots.iter().map(|roots| roots.external_bytes()).sum::<usize>();
             self.major_threshold = major_threshold(self.old_bytes + self.external_bytes, &self.config);
-            self.allocations_since_major = 0;
-            #[cfg(target_os = "linux")]
-            self.blocks.trim(self.major_threshold - self.old_bytes - self.external_bytes + self.config.nursery_bytes);
+            self.give_back(&roots, before.saturating_sub(self.used_bytes()));
+            let is_fruitless = !was_full && self.used_bytes() > before / 4 * 3;
+            self.fruitless_majors = if is_fruitless { (self.fruitless_majors + 1).min(4) } else { 0 };
+            (self.allocations_since_major, self.bytes_since_major, self.last_major) = (0, 0, Instant::now());
         }
+        tracer.being_edited.iter().for_each(|cell| cell.remember());
 
         let live_bytes = self.old_bytes + self.external_bytes;
-        let over_limit = kind == CollectionKind::Major && live_bytes > self.config.max_bytes;
-        let collection = Collection { kind, started, pause: started.elapsed(), live_bytes, over_limit };
         IS_COLLECTING.set(false);
+        let collection = Collection { kind, started, pause: started.elapsed(), live_bytes };
         roots.iter().for_each(|roots| roots.collected(&collection));
+        if kind == CollectionKind::Major && live_bytes > self.config.max_bytes {
+            roots.iter().for_each(|roots| roots.over_limit());
+        }
     }
 
-    fn find_cells(&self, words: std::ops::Range<usize>, found: &mut Vec<CellPtr>) {
+    /// After a full collection: compacts, and returns to the system what will not be needed before the next one.
+    fn give_back(&mut self, roots: &[Rc<dyn Roots>], freed: usize) {
+        let room = self.major_threshold - self.used_bytes() + self.config.nursery_bytes;
+        if self.compact(room, roots) {
+            self.unsort_blocks();
+            if self.config.verify {
+                self.verify(CollectionKind::Major);
+            }
+            self.sort_blocks(CollectionKind::Major);
+        }
+        self.blocks.trim(room);
+        if freed > 2 * room {
+            (self.mark_stack, self.remembered) = Default::default();
+            self.droppable.shrink_to_fit();
+            // SAFETY: it only releases pages that the allocator holds free.
+            #[cfg(target_env = "gnu")]
+            unsafe {
+                libc::malloc_trim(0)
+            };
+        }
+    }
+
+    /// Finds the cell that each word of each stack points into, once `back` has been taken off it.
+    pub fn scan_stacks(&self, roots: &[Rc<dyn Roots>], back: usize, found: &mut Vec<CellPtr>) {
+        stack::with_registers_on_stack(|bottom| self.find_cells(bottom..self.stack_top, back, found));
+        roots.iter().for_each(|roots| self.find_cells(roots.conservative_range(), back, found));
+    }
+
+    fn find_cells(&self, words: std::ops::Range<usize>, back: usize, found: &mut Vec<CellPtr>) {
         // SAFETY: the range is a stack. The read is volatile since some of its words were never written.
         let read = |address| unsafe { (address as *const usize).read_volatile() };
-        found.extend(words.step_by(8).filter_map(|address| self.cell_containing(read(address))));
+        found.extend(words.step_by(8).filter_map(|address| self.cell_containing(read(address).wrapping_sub(back))));
     }
 
     /// The allocated cell that `address` points into, if there is one.
@@ -132,6 +187,12 @@ impl State {
     fn clear_marks(&mut self) {
         self.forget_remembered();
         self.old_droppable = 0;
+        self.unsort_blocks();
+        self.young_blocks.iter().for_each(|&index| self.blocks.marks(index).fill(0));
+    }
+
+    /// Makes every block one that [`State::sort_blocks`] will count afresh.
+    fn unsort_blocks(&mut self) {
         self.old_bytes = 0;
         self.young_blocks.clear();
         self.supplies.iter_mut().for_each(|supply| supply.recycled.clear());
@@ -139,7 +200,6 @@ impl State {
             let block = &mut self.blocks[index];
             if block.cell_size != 0 && block.distance_to_start == 0 {
                 block.survivors = 0;
-                self.blocks.marks(index).fill(0);
                 self.young_blocks.push(index);
             }
         }

@@ -1,12 +1,13 @@
 //! The generational collector, for JavaScript values and WebAssembly objects alike.
 //!
-//! Cells never move. They are bump-allocated, already zeroed, from the holes of blocks that each hold one size of
-//! cell, so there is nothing to sweep. Mark bits are sticky: a marked cell is old, and a minor collection traces only
-//! from the roots and from old cells that the write barrier has remembered.
+//! Cells are bump-allocated, already zeroed, from the holes of blocks that each hold one size of cell, so there is
+//! nothing to sweep. Mark bits are sticky: a marked cell is old, and a minor collection traces only from the roots and
+//! from old cells that the write barrier has remembered. Only a full collection moves cells; see `compact`.
 //!
-//! Native stacks are scanned conservatively, interior pointers included. Two rules keep that sound:
+//! Native stacks are scanned conservatively, interior pointers included. Three rules keep that sound:
 //!
 //! - A reference held only in Rust's own heap (a `Vec`, a `Box`) is invisible, unless its owner is traced.
+//! - A cell that something else keeps alive may still move from under such a reference, unless [`Heap::hold_still`].
 //! - Memory that a cell owns outside the heap is freed with it, so the cell must be kept alive ([`keep_alive`]) past
 //!   the last use of a pointer to that memory.
 
@@ -16,6 +17,7 @@ mod blocks;
 mod boxed;
 mod cell;
 mod collect;
+mod compact;
 mod size_class;
 mod stack;
 mod state;
@@ -29,8 +31,9 @@ pub use barrier::remember_slot;
 pub use boxed::{BOXED_KIND, Edit, Gc};
 pub use cell::{CellPtr, Header, STATE_OLD, Scan};
 pub use collect::{Collection, CollectionKind, is_collecting};
+pub use compact::Stillness;
 pub use size_class::{MAX_SMALL_SIZE, rounded_size};
-pub use stack::native_stack;
+pub use stack::{native_stack, native_stack_words};
 pub use state::{Bump, Config, REGION_SIZE};
 pub use trace::{Roots, Trace, Tracer};
 
@@ -86,6 +89,16 @@ impl Heap {
         self.state().collect(kind);
     }
 
+    /// For code that has called [`Heap::add_external`] and may never allocate a cell.
+    pub fn collect_if_due(&self) {
+        self.state().collect_if_due();
+    }
+
+    /// For a program that is about to wait: frees what a spike has left behind, if that is due.
+    pub fn collect_while_idle(&self) {
+        self.state().collect_while_idle();
+    }
+
     /// Counts memory that a new cell owns outside the heap towards the next collection. The cell's `trace` reports
     /// it again with [`Tracer::count_external`].
     pub fn add_external(&self, bytes: usize) {
@@ -96,8 +109,7 @@ impl Heap {
 
     /// An upper bound on the bytes in use, those outside the heap included.
     pub fn used_bytes(&self) -> usize {
-        let state = self.state();
-        state.old_bytes + state.young_bytes + state.external_bytes
+        self.state().used_bytes()
     }
 
     /// Whether `bytes` more fit under the heap's limit, after a full collection if need be.

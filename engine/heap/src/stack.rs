@@ -26,6 +26,16 @@ fn bounds() -> Range<usize> {
     start as usize..start as usize + size
 }
 
+/// Every word of the calling thread's stack, and so every return address, in ascending order.
+pub fn native_stack_words() -> Vec<usize> {
+    let mut words = Vec::new();
+    // SAFETY: the range is the stack. The read is volatile since some of its words were never written.
+    let read = |address| unsafe { (address as *const usize).read_volatile() };
+    with_registers_on_stack(|bottom| words.extend((bottom..native_stack().end).step_by(8).map(read)));
+    words.sort_unstable();
+    words
+}
+
 /// Calls `scan` with the lowest address of a stack that holds every register that a caller may still need.
 #[inline(never)]
 pub(crate) fn with_registers_on_stack(scan: impl FnOnce(usize)) {

@@ -1,11 +1,12 @@
 //! The heap's address range and its bookkeeping.
 //!
-//! A heap is one region, aligned to its size: the [`State`], then mark bits, cards and blocks. So a cell's address
+//! A heap is one region, aligned to its size: the [`State`], then marks, pins, cards and blocks. So a cell's address
 //! alone leads to all of them, and one comparison tells whether a word is a reference.
 
 use std::marker::PhantomPinned;
 use std::ptr::{self, NonNull};
 use std::rc::Weak;
+use std::time::Instant;
 
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 
@@ -16,24 +17,28 @@ pub const REGION_SIZE: usize = 1 << 35;
 pub(crate) const CARD_SIZE: usize = 512;
 /// One mark bit for each word of the region.
 pub(crate) const MARKS_OFFSET: usize = 1 << 21;
-pub(crate) const CARDS_OFFSET: usize = MARKS_OFFSET + REGION_SIZE / 64;
+/// The same again for pins, which are all clear between compactions.
+pub(crate) const PINS_OFFSET: usize = MARKS_OFFSET + REGION_SIZE / 64;
+pub(crate) const CARDS_OFFSET: usize = PINS_OFFSET + REGION_SIZE / 64;
 pub(crate) const BLOCKS_OFFSET: usize = CARDS_OFFSET + REGION_SIZE / CARD_SIZE;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
     /// How much is allocated between minor collections.
     pub nursery_bytes: usize,
-    /// The most that may be live. Going past it is reported to [`Roots::collected`].
+    /// The most that may be live. Going past it is reported to [`Roots::over_limit`].
     pub max_bytes: usize,
     /// Collects at every Nth allocation, unless 0.
     pub stress: u32,
     /// Checks the heap after each collection, and overwrites dead cells.
     pub verify: bool,
+    /// Moves every cell that is not pinned at every full collection.
+    pub move_everything: bool,
 }
 
 impl Default for Config {
     fn default() -> Config {
-        Config { nursery_bytes: 8 << 20, max_bytes: 4 << 30, stress: 0, verify: false }
+        Config { nursery_bytes: 8 << 20, max_bytes: 4 << 30, stress: 0, verify: false, move_everything: false }
     }
 }
 
@@ -73,6 +78,17 @@ pub(crate) struct State {
     pub external_bytes: usize,
     pub major_threshold: usize,
     pub allocations_since_major: usize,
+    /// The bytes allocated since the last full collection, and when that ended.
+    pub bytes_since_major: usize,
+    pub last_major: Instant,
+    /// How many full collections in a row have found little garbage.
+    pub fruitless_majors: u32,
+    /// The free bytes in sparse blocks that the last compaction could not empty.
+    pub pinned_waste: usize,
+    /// How many [`Stillness`](crate::Stillness) guards there are.
+    pub stillness: usize,
+    /// For each kind, the offset of its interior pointer, or 0.
+    pub interior_pointers: [u8; 256],
     pub stack_top: usize,
     pub config: Config,
     _aliased: PhantomPinned,
@@ -118,6 +134,12 @@ impl Region {
                 external_bytes: 0,
                 major_threshold: crate::collect::major_threshold(0, &config),
                 allocations_since_major: 0,
+                bytes_since_major: 0,
+                last_major: Instant::now(),
+                fruitless_majors: 0,
+                pinned_waste: 0,
+                stillness: 0,
+                interior_pointers: [0; 256],
                 stack_top: crate::native_stack().end,
                 config,
                 _aliased: PhantomPinned,

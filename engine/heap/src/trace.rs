@@ -5,11 +5,12 @@ use std::collections::HashMap;
 
 use crate::blocks::BLOCK_SIZE;
 use crate::cell::STATE_OLD;
-use crate::state::{MARKS_OFFSET, REGION_SIZE, State};
+use crate::state::{MARKS_OFFSET, PINS_OFFSET, REGION_SIZE, State};
 use crate::{CellPtr, Collection, CollectionKind, Scan, boxed};
 
 /// A Rust value that may hold references to cells. None of these methods, nor `Drop`, may allocate in the heap, and
-/// `Drop` may not look at other cells.
+/// `Drop` may not look at other cells. A cell that they visit, or ask [`Tracer::is_live`] about, does not move. To find
+/// those, a full collection that compacts calls each method a second time.
 pub trait Trace {
     /// Visits each strong reference.
     fn trace(&self, tracer: &mut Tracer);
@@ -34,12 +35,22 @@ pub trait Roots {
     /// Forgets each weak reference that is not live.
     fn sweep(&self, _tracer: &Tracer) {}
 
+    /// After a full collection has dropped what is dead: memory outside the heap that no one cell owns.
+    fn external_bytes(&self) -> usize {
+        0
+    }
+
     /// Hears of each finished collection.
     fn collected(&self, _collection: &Collection) {}
+
+    /// Hears that more is live, or is about to be, than the heap's limit allows.
+    fn over_limit(&self) {}
 }
 
 pub struct Tracer {
     base: usize,
+    /// The address of the marks, or of the pins.
+    bitmap: usize,
     kind: CollectionKind,
     pub(crate) pending: Vec<CellPtr>,
     pub(crate) deferred: Vec<CellPtr>,
@@ -55,6 +66,7 @@ impl Tracer {
     pub(crate) fn new(base: usize, kind: CollectionKind, pending: Vec<CellPtr>) -> Tracer {
         Tracer {
             base,
+            bitmap: base + MARKS_OFFSET,
             kind,
             pending,
             deferred: Vec::new(),
@@ -65,6 +77,22 @@ impl Tracer {
         }
     }
 
+    /// A tracer for after marking, which pins what it is shown.
+    pub(crate) fn pinning(base: usize) -> Tracer {
+        Tracer { bitmap: base + PINS_OFFSET, ..Tracer::new(base, CollectionKind::Major, Vec::new()) }
+    }
+
+    /// Whether this only looks for cells that must not move. What a visited cell refers to still may.
+    #[inline]
+    pub fn is_pinning(&self) -> bool {
+        self.bitmap == self.base + PINS_OFFSET
+    }
+
+    pub(crate) fn has_marked(&self, cell: CellPtr) -> bool {
+        // SAFETY: the bitmap covers the region.
+        self.mark_bit(cell.address() as u64).is_some_and(|(marks, bit)| unsafe { *marks } & bit != 0)
+    }
+
     pub fn kind(&self) -> CollectionKind {
         self.kind
     }
@@ -72,8 +100,7 @@ impl Tracer {
     #[inline(always)]
     fn mark_bit(&self, word: u64) -> Option<(*mut u64, u64)> {
         let offset = (word as usize).wrapping_sub(self.base);
-        (offset < REGION_SIZE)
-            .then(|| ((self.base + MARKS_OFFSET + offset / 512 * 8) as *mut u64, 1 << (offset / 8 % 64)))
+        (offset < REGION_SIZE).then(|| ((self.bitmap + offset / 512 * 8) as *mut u64, 1 << (offset / 8 % 64)))
     }
 
     /// Visits a word that is either the address of a cell or no address in the heap.
@@ -103,7 +130,12 @@ impl Tracer {
     #[inline]
     pub fn is_live(&self, word: u64) -> bool {
         // SAFETY: the bitmap covers the region.
-        self.mark_bit(word).is_none_or(|(marks, bit)| unsafe { *marks } & bit != 0)
+        self.mark_bit(word).is_none_or(|(marks, bit)| unsafe {
+            if self.is_pinning() {
+                *marks |= bit;
+            }
+            *marks & bit != 0
+        })
     }
 
     /// Asks for [`Trace::trace_ephemerons`] and [`Trace::sweep`] on the boxed value that is being traced.
@@ -144,7 +176,7 @@ impl Tracer {
             Scan::NOTHING => return,
             Scan::BOXED => return self.scan_boxed(cell),
             Scan::SUFFIX => return self.scan_suffix(cell, state),
-            Scan::LISTED => return self.scan_listed(address),
+            Scan::LISTED => return self.scan_listed(cell),
             Scan::WORDS_AND_TAG => {
                 self.visit_compressed(&cell.header().tag);
                 1
@@ -165,14 +197,13 @@ impl Tracer {
         self.visit_word(&(((suffix.address() / BLOCK_SIZE - distance) * BLOCK_SIZE) as u64));
     }
 
-    fn scan_listed(&mut self, address: usize) {
-        // SAFETY: that is what word 1 of such a cell holds.
-        let offsets = unsafe { **((address + 8) as *const *const &'static [u32]) };
-        offsets.iter().map(|&offset| address + offset as usize).for_each(|slot| self.visit_words(slot, slot + 8));
+    fn scan_listed(&mut self, cell: CellPtr) {
+        let slots = cell.listed_offsets().iter().map(|&offset| cell.address() + offset as usize);
+        slots.for_each(|slot| self.visit_words(slot, slot + 8));
     }
 
     #[inline(never)]
-    fn scan_boxed(&mut self, cell: CellPtr) {
+    pub(crate) fn scan_boxed(&mut self, cell: CellPtr) {
         if cell.tag() > 0 {
             self.being_edited.push(cell);
         }

@@ -2,7 +2,7 @@
 
 use crate::blocks::BLOCK_SIZE;
 use crate::state::State;
-use crate::{CellPtr, CollectionKind, Scan, Tracer};
+use crate::{CollectionKind, Scan, Tracer};
 
 /// Fills dead cells. As a pointer it faults, and as a header it has no valid kind.
 const POISON: u64 = 0x0000_00DB_DBDB_DBD8;
@@ -11,21 +11,16 @@ impl State {
     /// Runs after marking. A reference to an unmarked cell means that a store went without the write barrier.
     pub fn verify(&self, kind: CollectionKind) {
         let mut tracer = Tracer::new(self.base(), kind, Vec::new());
-        for index in self.blocks.indices().filter(|&index| self.blocks[index].distance_to_start == 0) {
-            let mut from = 0;
-            while let Some(offset) = self.blocks.next_marked(index, from) {
-                // SAFETY: a marked address is a cell.
-                let cell = unsafe { CellPtr::from_address(self.blocks.address(index) + offset) };
-                assert!(offset.is_multiple_of(cell.size()), "a reference points into the middle of a cell");
-                // SAFETY: as above.
-                assert!(cell.kind() != 0 && unsafe { *cell.as_ptr::<u64>() } != POISON, "a dead cell was reached");
-                tracer.scan(cell, self);
-                while let Some(reached) = tracer.pending.pop() {
-                    let (holder, header) = (cell.header(), reached.header());
-                    assert!(header.scan() == Scan::SUFFIX, "a live cell {holder:?} refers to the dead cell {header:?}");
-                    tracer.scan(reached, self);
-                }
-                from = offset + 8;
+        for cell in self.blocks.marked() {
+            let offset = cell.address() % BLOCK_SIZE;
+            assert!(offset.is_multiple_of(cell.size()), "a reference points into the middle of a cell");
+            // SAFETY: a marked address is a cell.
+            assert!(cell.kind() != 0 && unsafe { *cell.as_ptr::<u64>() } != POISON, "a dead cell was reached");
+            tracer.scan(cell, self);
+            while let Some(reached) = tracer.pending.pop() {
+                let (holder, header) = (cell.header(), reached.header());
+                assert!(header.scan() == Scan::SUFFIX, "a live cell {holder:?} refers to the dead cell {header:?}");
+                tracer.scan(reached, self);
             }
         }
         for &index in &self.young_blocks {

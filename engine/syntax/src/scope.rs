@@ -91,6 +91,8 @@ bitflags! {
         const REASSIGNED = 1 << 3;
         /// Of `arguments`: used other than to read its length or an element.
         const ESCAPES = 1 << 4;
+        /// Of `arguments`: given to what looks like a built-in that only reads it.
+        const LENT = 1 << 5;
     }
 }
 

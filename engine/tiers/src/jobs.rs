@@ -75,6 +75,7 @@ pub(crate) fn prepare(
     let history = |code: Gc<Code>| State::existing(&code).map(|state| state.history.clone());
     let surprises = State::existing(&function.code()).map_or(0, |state| state.surprises.get());
     let trusts_coverage = !is_blind && surprises < MAX_SURPRISES;
+    let _still = vm.heap.hold_still();
     tierup_optimizer::prepare(vm, &Request { function, loop_entry, history: &history, trusts_coverage })
 }
 
@@ -82,7 +83,9 @@ impl Tiers {
     pub(crate) fn request_baseline(&self, vm: &mut Vm, code: Gc<Code>, state: &State) {
         if state.jobs[0].get().is_none() {
             let _compiling = Activity::Compiling.begin();
+            let still = vm.heap.hold_still();
             let (baseline, job) = Baseline::prepare(vm, code, state.baseline().as_deref());
+            drop(still);
             let cost = 2 * code.linked().bytecode.instructions.len();
             self.submit(vm, code, Product::Baseline(baseline), cost, move || Ok((job.build(), None)));
         }
@@ -151,6 +154,7 @@ impl Tiers {
             let Some(Pending { function, product, .. }) = self.pending.borrow_mut().remove(&key) else { continue };
             let state = State::of(&function, || 0);
             state.jobs[product.lane()].set(None);
+            outcome.iter().for_each(|(code, _)| vm.heap.add_external(code.footprint()));
             match (product, outcome) {
                 (_, Err(CompileError::Cancelled)) => continue,
                 (Product::Baseline(_), Err(_)) => state.baseline_failed.set(true),
@@ -169,6 +173,7 @@ impl Tiers {
             }
             function.cell().write_barrier();
             state.reconsider_entry(&function);
+            state.drop_retired();
         }
     }
 }

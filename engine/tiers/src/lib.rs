@@ -89,9 +89,9 @@ impl Tiers {
     fn warm_up(&self, vm: &mut Vm, code: Gc<Code>, state: &State) -> bool {
         let (baseline, optimizing) = self.thresholds(vm.backend.settings(), &code, state);
         let is_hot = optimizing.is_some_and(|threshold| state.heat.get() >= threshold);
-        let is_wanted = state.baseline().is_none_or(|current| {
-            current.is_stale() || (vm.backend.settings().eager && state.baselines.borrow().len() == 1)
-        });
+        let is_wanted = state
+            .baseline()
+            .is_none_or(|current| current.is_stale() || (vm.backend.settings().eager && current.is_first()));
         let is_optimized =
             state.optimized.borrow().is_some() || (is_hot && vm.backend.settings().compiles_synchronously());
         if is_wanted && !is_optimized && baseline.is_some_and(|threshold| state.heat.get() >= threshold) {
@@ -103,7 +103,7 @@ impl Tiers {
     fn refill(&self, vm: &Vm, code: &Code, state: &State, most: u64) {
         let (baseline, optimizing) = self.thresholds(vm.backend.settings(), code, state);
         let next = [baseline, optimizing].into_iter().flatten().filter(|&threshold| threshold > state.heat.get()).min();
-        let is_learning = vm.backend.settings().eager && state.baselines.borrow().len() == 1;
+        let is_learning = vm.backend.settings().eager && state.baseline().is_some_and(|it| it.is_first());
         let most = if state.jobs.iter().any(|job| job.get().is_some()) { most.min(WAITING_BUDGET) } else { most };
         let budget = next.map_or(most, |next| most.min(next - state.heat.get()));
         state.grant(code, if is_learning { EAGER_RUNS } else { budget });

@@ -1,7 +1,7 @@
 //! What is kept for each function that has got warm.
 
 use std::any::Any;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -25,9 +25,13 @@ pub(crate) struct Version {
 tierup_vm::trace_fields!(Version { function, anchors });
 
 impl Version {
+    fn code(&self) -> &tierup_backend::Code {
+        &self.installed.get().expect("the version is installed").0
+    }
+
     pub fn entry(&self) -> Entry {
         // SAFETY: the code was compiled with the signature of an entry.
-        unsafe { std::mem::transmute(self.installed.get().expect("the version is installed").0.entry()) }
+        unsafe { std::mem::transmute(self.code().entry()) }
     }
 }
 
@@ -49,7 +53,7 @@ pub(crate) struct State {
     has_run: [Cell<bool>; 3],
     /// The job that is under way, if any: for baseline code, for the function's start, and for a loop.
     pub jobs: [Cell<Option<u64>>; 3],
-    /// Every version stays for as long as the function does, since frames may still be running it.
+    /// A version that has been replaced stays until [`State::drop_retired`] finds that no frame is running it.
     pub baselines: RefCell<Vec<Rc<Baseline>>>,
     pub versions: RefCell<Vec<Rc<Version>>>,
     pub optimized: RefCell<Option<Rc<Version>>>,
@@ -61,6 +65,10 @@ impl Trace for State {
     fn trace(&self, tracer: &mut Tracer) {
         self.baselines.borrow().iter().for_each(|baseline| baseline.trace(tracer));
         self.versions.borrow().iter().for_each(|version| version.trace(tracer));
+        let (baselines, versions) = (self.baselines.borrow(), self.versions.borrow());
+        let code =
+            baselines.iter().map(|baseline| baseline.code()).chain(versions.iter().map(|version| version.code()));
+        tracer.count_external(code.map(tierup_backend::Code::footprint).sum());
     }
 }
 
@@ -96,6 +104,21 @@ impl State {
 
     pub fn baseline(&self) -> Option<Rc<Baseline>> {
         self.baselines.borrow().last().cloned()
+    }
+
+    /// Frees each version that has been replaced or discarded, unless the native stack has an address in its
+    /// code. The function's entry must be about to be chosen afresh.
+    pub fn drop_retired(&self) {
+        let stack = LazyCell::new(tierup_heap::native_stack_words);
+        let is_running = |code: &tierup_backend::Code| {
+            let next = stack.get(stack.partition_point(|&word| word < code.entry() as usize));
+            // A call that never returns may be the code's last instruction.
+            next.is_some_and(|&word| word <= code.entry() as usize + code.metadata().size)
+        };
+        // Whatever is in use has a second owner. The last of each kind stays, to say that there has been one.
+        let (_baseline, _version) = (self.baseline(), self.versions.borrow().last().cloned());
+        self.baselines.borrow_mut().retain(|it| Rc::strong_count(it) > 1 || is_running(it.code()));
+        self.versions.borrow_mut().retain(|it| Rc::strong_count(it) > 1 || is_running(it.code()));
     }
 
     /// Adds what has been spent of the budget to the heat, and gives it.

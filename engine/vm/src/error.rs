@@ -76,7 +76,15 @@ impl Vm {
 
     pub fn new_error(&mut self, kind: ErrorKind, message: &str) -> Object {
         let prototype = self.intrinsic(self.library.error_prototypes[kind as usize]);
-        self.new_error_with_prototype(prototype, Some(JsString::from_str(self, message)), None)
+        let error = self.new_error_with_prototype(prototype, Some(JsString::from_str(self, message)), None);
+        // The program may not run here, so its formatter waits until the stack is read.
+        let constructor = self.intrinsic(self.library.error_constructor);
+        let formatter = constructor.named_property(self, key!(self, "prepareStackTrace"));
+        if formatter.is_some_and(|formatter| !formatter.value.is_undefined()) {
+            let accessor = self.per_realm(self.library.deferred_stack);
+            error.put(self, key!(self, "stack"), accessor, Attributes::ACCESSOR | Attributes::CONFIGURABLE);
+        }
+        error
     }
 
     #[cold]

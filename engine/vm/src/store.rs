@@ -235,5 +235,9 @@ impl Deref for List {
 impl Trace for List {
     fn trace(&self, tracer: &mut Tracer) {
         self.store.trace(tracer);
+        // The owner may have given the values' addresses to compiled code.
+        if tracer.is_pinning() {
+            self[..].trace(tracer);
+        }
     }
 }

@@ -42,6 +42,8 @@ impl Symbol {
         let hash = serial.wrapping_mul(0x9E37_79B9).rotate_left(16);
         // SAFETY: the cell is fresh and of the right size.
         unsafe { cell.as_ptr::<Layout>().write(Layout { header, unused: 0, hash, description }) };
+        // Property keys are compared by address, in Rust's own tables too.
+        cell.identity();
         Symbol(cell)
     }
 

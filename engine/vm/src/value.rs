@@ -311,7 +311,11 @@ impl fmt::Display for Value {
         } else if let Some(symbol) = self.as_symbol() {
             write!(f, "{symbol}")
         } else if let Some(bigint) = self.as_bigint() {
-            write!(f, "{}n", bigint.to_big())
+            // The digits of a huge one would take long to find, and tell a reader nothing.
+            match bigint.bits() {
+                bits @ 65_536.. => write!(f, "#<BigInt of {bits} bits>"),
+                _ => write!(f, "{}n", bigint.to_big()),
+            }
         } else if let Some(kind) = self.kind() {
             write!(f, "#<{:?}>", if kind.is_callable() { Kind::Function } else { kind })
         } else {

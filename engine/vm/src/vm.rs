@@ -45,7 +45,7 @@ pub struct Vm {
     pub(crate) realm_frame: *mut Frame,
     pub(crate) has_many_realms: bool,
     pub(crate) is_terminating: bool,
-    is_out_of_memory: bool,
+    pub(crate) is_out_of_memory: bool,
     limit: NonNull<Limit>,
     /// Holds while `Array.prototype` and `Object.prototype` have no elements and their first prototypes, so that a
     /// hole in an ordinary array reads as `undefined` and can be filled without a lookup.
@@ -69,6 +69,7 @@ pub struct Vm {
     null_prototype_owner: Cell<Option<crate::Object>>,
     states: RefCell<FxHashMap<TypeId, CellPtr>>,
     pub(crate) stack_start: *mut Value,
+    pub(crate) sources: RefCell<crate::limits::Sources>,
     pub(crate) clock: Clock,
     pub(crate) random: Random,
     pub(crate) single_units: [Cell<Option<JsString>>; 256],
@@ -98,7 +99,9 @@ impl Vm {
             max_bytes: settings.gc_max_bytes,
             stress: settings.gc_stress,
             verify: settings.gc_verify,
+            move_everything: settings.gc_move,
         })?;
+        heap.declare_interior_pointer(crate::Kind::String as u8, JsString::DATA_OFFSET as u8);
         let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::NORESERVE);
         // SAFETY: a fresh anonymous mapping.
         let stack =
@@ -135,6 +138,7 @@ impl Vm {
             null_prototype_owner: Cell::new(None),
             states: RefCell::default(),
             stack_start: stack,
+            sources: RefCell::default(),
             clock: Clock::new(deterministic),
             random: Random::new(deterministic),
             single_units: [const { Cell::new(None) }; 256],
@@ -262,10 +266,14 @@ impl Roots for VmRoots {
             CollectionKind::Major => events::CollectionKind::Major,
         };
         self.vm().backend.events().record(Event::Collection { kind, pause: collection.pause });
-        if collection.over_limit {
-            self.vm().is_out_of_memory = true;
-            self.vm().limit().raise(Interrupt::Terminate);
-        }
+    }
+
+    fn external_bytes(&self) -> usize {
+        self.vm().sources.borrow_mut().live_bytes()
+    }
+
+    fn over_limit(&self) {
+        self.vm().run_out_of_memory();
     }
 }
 

@@ -71,6 +71,7 @@ impl Inspector<'_> {
             None if value.as_number().is_some_and(|number| number == 0.0 && number.is_sign_negative()) => {
                 Ok("-0".into())
             }
+            None if value.as_bigint().is_some() => Ok(super::to_text(self.vm, value)? + "n"),
             None => Ok(value.to_string()),
         }
     }

@@ -6,7 +6,7 @@ use tierup_wasm::{Extern, ExternType, Global, GlobalType, Import, Instance, ValT
 use super::errors::{OrThrow, link_error};
 use super::{Bridge, attribute, convert, function, module};
 
-pub(super) static CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
+pub(crate) static CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
     "Instance",
     1,
     |vm, call| call.expect_new(vm).and_then(|new_target| create(vm, call.arg(0), call.arg(1), Some(new_target))),

@@ -7,9 +7,9 @@ mod errors;
 mod exception;
 mod function;
 mod global;
-mod instance;
+pub(crate) mod instance;
 mod memory;
-mod module;
+pub(crate) mod module;
 mod table;
 
 use std::collections::HashMap;

@@ -48,7 +48,7 @@ pub(super) fn validate(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     Ok(Module::from_binary(NAME, copy_bytes(vm, call.arg(0))?).is_ok().into())
 }
 
-pub(super) fn compile(vm: &mut Vm, source: Value, new_target: Option<Object>) -> JsResult<Value> {
+pub(crate) fn compile(vm: &mut Vm, source: Value, new_target: Option<Object>) -> JsResult<Value> {
     let bytes = copy_bytes(vm, source)?;
     vm.heap.add_external(bytes.len());
     let module = Module::from_binary(NAME, bytes).or_throw(vm)?;

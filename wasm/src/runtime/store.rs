@@ -121,9 +121,15 @@ impl Store {
         if let Some(heap) = self.heap.get() {
             return Ok(heap);
         }
-        let &Settings { gc_nursery_bytes, gc_max_bytes, gc_stress: stress, gc_verify: verify, .. } =
+        let &Settings { gc_nursery_bytes, gc_max_bytes, gc_stress: stress, gc_verify: verify, gc_move, .. } =
             self.backend.settings();
-        let config = tierup_heap::Config { nursery_bytes: gc_nursery_bytes, max_bytes: gc_max_bytes, stress, verify };
+        let config = tierup_heap::Config {
+            nursery_bytes: gc_nursery_bytes,
+            max_bytes: gc_max_bytes,
+            stress,
+            verify,
+            move_everything: gc_move,
+        };
         let heap = Heap::new(config).map_err(|_| TrapKind::OutOfMemory)?;
         heap.add_roots(self.this.clone());
         heap.add_roots(Rc::downgrade(&self.collection_log) as Weak<dyn Roots>);

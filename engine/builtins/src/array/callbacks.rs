@@ -3,6 +3,7 @@
 use tierup_vm::{Call, JsResult, Object, Value, Vm};
 
 use super::like;
+use super::sparse::Indices;
 
 /// The member for a method that has one of the `hot_loops`, which is used when it is given `$arity` arguments.
 macro_rules! with_hot_loop {
@@ -35,7 +36,8 @@ impl Walk {
     /// Gives `stop` each index, element and result of the callback, until it says so.
     #[inline]
     fn until(&self, vm: &mut Vm, mut stop: impl FnMut(&mut Vm, u64, Value, Value) -> JsResult<bool>) -> JsResult<bool> {
-        for index in 0..self.length {
+        let mut indices = Indices::new(self.object, 0..self.length, false);
+        while let Some(index) = indices.next(vm) {
             if let Some(value) = like::element(vm, self.object, index)? {
                 let result = vm.call(self.callback, self.this, &[value, index.into(), self.object.into()])?;
                 if stop(vm, index, value, result)? {
@@ -91,7 +93,8 @@ pub(super) fn find(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<(V
 pub(super) fn reduce(vm: &mut Vm, call: &Call<'_>, backwards: bool) -> JsResult<Value> {
     let walk = Walk::start(vm, call)?;
     let mut total = call.args.get(1).copied();
-    for index in walk.indices(backwards) {
+    let mut indices = Indices::new(walk.object, 0..walk.length, backwards);
+    while let Some(index) = indices.next(vm) {
         if let Some(value) = like::element(vm, walk.object, index)? {
             let combine =
                 |total| vm.call(walk.callback, Value::UNDEFINED, &[total, value, index.into(), walk.object.into()]);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use tierup_vm::{Assumption, Call, JsResult, Kind, Object, Store, Value, Vm, key, ops};
 
+use super::sparse::Indices;
 use super::{PROTOTYPE, like, mutate, search};
 
 /// Ordinary arrays inherit no `Symbol.isConcatSpreadable`.
@@ -53,6 +54,21 @@ fn concat_plain<'a>(vm: &mut Vm, items: impl Iterator<Item = &'a Value>) -> Opti
         parts.push(plain_part(vm, item)?);
     }
     let length = Some(parts.iter().map(|part| part.len()).sum()).filter(|&sum| sum <= Object::MAX_DENSE_LENGTH)?;
+    if parts.spilled() || length >= Vm::LARGE_BYTES {
+        return concat_many(vm, &parts, length);
+    }
+    Some(join_parts(vm, &parts, length))
+}
+
+#[cold]
+fn concat_many(vm: &mut Vm, parts: &[&[Value]], length: usize) -> Option<Object> {
+    let _still = vm.heap.hold_still();
+    // The general way meets the limit a little at a time.
+    vm.heap.has_room_for(length * size_of::<Value>()).then(|| join_parts(vm, parts, length))
+}
+
+#[inline]
+fn join_parts(vm: &mut Vm, parts: &[&[Value]], length: usize) -> Object {
     let store = Store::new(vm, length);
     store.edit(0..length, |mut values| {
         for part in parts {
@@ -60,7 +76,7 @@ fn concat_plain<'a>(vm: &mut Vm, items: impl Iterator<Item = &'a Value>) -> Opti
             values = &mut values[part.len()..];
         }
     });
-    Some(Object::array_from_store(vm, store, length))
+    Object::array_from_store(vm, store, length)
 }
 
 pub(super) fn concat(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
@@ -121,8 +137,11 @@ impl Flattening {
     }
 
     fn add_elements(&mut self, vm: &mut Vm, source: Object, length: u64, depth: u64) -> JsResult<()> {
-        (0..length)
-            .try_for_each(|index| like::element(vm, source, index)?.map_or(Ok(()), |value| self.add(vm, value, depth)))
+        let mut indices = Indices::new(source, 0..length, false);
+        while let Some(index) = indices.next(vm) {
+            like::element(vm, source, index)?.map_or(Ok(()), |value| self.add(vm, value, depth))?;
+        }
+        Ok(())
     }
 }
 
@@ -137,7 +156,8 @@ pub(super) fn flat(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 pub(super) fn flat_map(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let ((object, length), mapper) = (like::this_and_length(vm, call)?, call.function_arg(vm, 0)?);
     let mut flattening = Flattening { target: like::species_create(vm, object, 0)?, length: 0 };
-    for index in 0..length {
+    let mut indices = Indices::new(object, 0..length, false);
+    while let Some(index) = indices.next(vm) {
         if let Some(value) = like::element(vm, object, index)? {
             let mapped = vm.call(mapper, call.arg(1), &[value, index.into(), object.into()])?;
             flattening.add(vm, mapped, 1)?;

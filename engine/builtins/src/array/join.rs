@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use tierup_vm::{Call, Chars, JsResult, JsString, Object, StringBuilder, Value, Vm, key, trace_fields};
 
 use super::like;
+use super::sparse::Indices;
 
 /// The identities of the arrays that are waiting for an element's text. One that contains itself joins as nothing.
 #[derive(Default)]
@@ -24,10 +25,16 @@ fn join_with(vm: &mut Vm, object: Object, length: u64, separator: Chars<'_>, loc
     if length.saturating_sub(1).saturating_mul(separator.len() as u64) > JsString::MAX_LENGTH as u64 {
         return Err(vm.string_too_long());
     }
-    for index in 0..length {
-        if index > 0 {
+    let (mut indices, mut separators) = (Indices::new(object, 0..length, false), 0);
+    loop {
+        let next = indices.next(vm);
+        let wanted = if separator.is_empty() { 0 } else { next.unwrap_or(length.saturating_sub(1)) };
+        while separators < wanted {
             text.push_chars(separator);
+            text.check(vm)?;
+            separators += 1;
         }
+        let Some(index) = next else { break };
         let element = like::get(vm, object, index)?;
         match element.as_int32() {
             _ if element.is_nullish() => {}
@@ -42,6 +49,7 @@ fn join_with(vm: &mut Vm, object: Object, length: u64, separator: Chars<'_>, loc
             Some(int) => text.push_chars(Chars::Latin1(itoa::Buffer::new().format(int).as_bytes())),
             None => text.push_string(element.to_js_string(vm)?),
         }
+        text.check(vm)?;
     }
     Ok(text.finish(vm)?.into())
 }

@@ -5,6 +5,7 @@
 
 use tierup_vm::{Accessor, Assumption, Call, JsResult, Kind, Object, PropertyKey, Store, Value, Vm, key, ops};
 
+use super::sparse::Indices;
 use super::{CONSTRUCTOR, PROTOTYPE};
 
 const MAX_LENGTH: u64 = (1 << 53) - 1;
@@ -167,9 +168,10 @@ pub(super) fn copy_elements(
     target: Object,
     start: u64,
 ) -> JsResult<()> {
-    for (from, to) in range.zip(start..) {
+    let (first, mut indices) = (range.start, Indices::new(source, range, false));
+    while let Some(from) = indices.next(vm) {
         if let Some(value) = element(vm, source, from)? {
-            define(vm, target, to, value)?;
+            define(vm, target, from - first + start, value)?;
         }
     }
     Ok(())

@@ -15,6 +15,7 @@ mod like;
 mod mutate;
 mod search;
 pub mod sort;
+mod sparse;
 
 use tierup_vm::{Attributes, Intrinsic, Kind, Member, Value, Vm};
 

@@ -4,15 +4,22 @@ use std::ops::Range;
 
 use tierup_vm::{Call, JsResult, Object, Value, Vm};
 
-use super::like;
+use super::{like, sparse};
 
 /// Moves the elements in `range` so that they start at `to`, holes included.
-fn move_elements(vm: &mut Vm, object: Object, range: Range<u64>, to: u64) -> JsResult<()> {
-    let count = range.end - range.start;
-    let backwards = range.start < to && to < range.end;
-    for offset in (0..count).map(|step| if backwards { count - 1 - step } else { step }) {
+fn move_elements(vm: &mut Vm, object: Object, range: Range<u64>, to: u64, backwards: bool) -> JsResult<()> {
+    let (count, offsets) = (range.end - range.start, |index: u64| [range.start, to].map(|at| index.checked_sub(at)));
+    for offset in sparse::steps(vm, object, (count, range.end.max(to + count)), backwards, &offsets) {
         let value = like::element(vm, object, range.start + offset)?;
         like::store(vm, object, to + offset, value)?;
+    }
+    Ok(())
+}
+
+pub(super) fn delete_elements(vm: &mut Vm, object: Object, range: Range<u64>, backwards: bool) -> JsResult<()> {
+    let mut indices = sparse::Indices::new(object, range, backwards);
+    while let Some(index) = indices.next(vm) {
+        like::store(vm, object, index, None)?;
     }
     Ok(())
 }
@@ -27,12 +34,10 @@ fn replace(vm: &mut Vm, object: Object, length: u64, range: Range<u64>, items: &
     }
 
     if end < range.end {
-        move_elements(vm, object, range.end..length, end)?;
-        (new_length..length).rev().try_for_each(|index| like::store(vm, object, index, None))?;
+        move_elements(vm, object, range.end..length, end, false)?;
+        delete_elements(vm, object, new_length..length, true)?;
     } else if end > range.end {
-        for from in (range.end..length).rev() {
-            move_elements(vm, object, from..from + 1, from - range.end + end)?;
-        }
+        move_elements(vm, object, range.end..length, end, true)?;
     }
     items.iter().zip(range.start..).try_for_each(|(&item, index)| like::store(vm, object, index, Some(item)))?;
     like::set_length(vm, object, new_length)?;
@@ -135,7 +140,8 @@ pub(super) fn reverse(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         return Ok(object.into());
     }
 
-    for (lower, upper) in (0..length / 2).map(|lower| (lower, length - 1 - lower)) {
+    let lowers = sparse::steps(vm, object, (length / 2, length), false, &|at| [Some(at), length.checked_sub(at + 1)]);
+    for (lower, upper) in lowers.map(|lower| (lower, length - 1 - lower)) {
         let (low, high) = (like::element(vm, object, lower)?, like::element(vm, object, upper)?);
         if low.is_some() || high.is_some() {
             like::store(vm, object, lower, high)?;
@@ -172,7 +178,7 @@ pub(super) fn copy_within(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
             let (from, to) = (start as usize - first, to as usize - first);
             store.edit(first..first + from.max(to) + count, |values| values.copy_within(from..from + count, to));
         }
-        None => move_elements(vm, object, start..start + count, to)?,
+        None => move_elements(vm, object, start..start + count, to, start < to && to < start + count)?,
     }
     Ok(object.into())
 }

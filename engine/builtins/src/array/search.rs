@@ -3,6 +3,7 @@
 use tierup_vm::{Call, JsResult, Kind, Value, Vm, ops};
 
 use super::like;
+use super::sparse::Indices;
 
 const NOT_FOUND: Value = Value::int32(-1);
 
@@ -52,7 +53,10 @@ pub(super) fn includes(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         return Ok(found.into());
     }
 
-    for index in start..length {
+    // A search for `undefined` ends at the first hole, before any is skipped.
+    let mut indices = Indices::new(object, start..length, false);
+    let mut all = start..length;
+    while let Some(index) = if wanted.is_undefined() { all.next() } else { indices.next(vm) } {
         if ops::same_value_zero(wanted, like::get(vm, object, index)?) {
             return Ok(Value::TRUE);
         }
@@ -69,23 +73,25 @@ pub(super) fn index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         );
     }
 
-    first_equal(vm, object, start..length, call.arg(0))
+    first_equal(vm, object, start..length, false, call.arg(0))
 }
 
 pub(super) fn last_index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (object, length) = like::this_and_length(vm, call)?;
     let last = if length == 0 || call.args.len() < 2 { -1.0 } else { call.arg(1).to_integer_or_infinity(vm)? };
     let end = if last < 0.0 { (length as f64 + last + 1.0) as u64 } else { length.min((last + 1.0) as u64) };
-    first_equal(vm, object, (0..end).rev(), call.arg(0))
+    first_equal(vm, object, 0..end, true, call.arg(0))
 }
 
 fn first_equal(
     vm: &mut Vm,
     object: tierup_vm::Object,
-    indices: impl Iterator<Item = u64>,
+    range: std::ops::Range<u64>,
+    backwards: bool,
     wanted: Value,
 ) -> JsResult<Value> {
-    for index in indices {
+    let mut indices = Indices::new(object, range, backwards);
+    while let Some(index) = indices.next(vm) {
         if like::element(vm, object, index)?.is_some_and(|value| ops::strict_equals(wanted, value)) {
             return Ok(index.into());
         }

@@ -5,10 +5,13 @@
 
 use tierup_vm::{Call, Chars, JsResult, List, Object, Value, Vm, keep_alive};
 
-use super::like;
+use super::sparse::Indices;
+use super::{like, mutate};
 
 /// Shorter runs are extended by binary insertion.
 const MIN_RUN: usize = 32;
+/// Sorting this many items takes about a tenth of a second.
+const STEP: usize = 1 << 20;
 
 /// A stable sort. After an error, `items` holds some of its items, in any order.
 pub fn merge_sort<T: Copy>(items: &mut [T], mut is_less: impl FnMut(T, T) -> JsResult<bool>) -> JsResult<()> {
@@ -75,6 +78,25 @@ fn merge<T: Copy>(
     Ok(())
 }
 
+/// Sorts `step` items at a time with `sort`, which cannot be interrupted, and merges those, which can.
+pub fn sort_in_steps<T: Copy>(
+    vm: &mut Vm,
+    items: &mut [T],
+    step: usize,
+    sort: &dyn Fn(&mut [T]),
+    is_less: impl Fn(T, T) -> bool + Copy,
+) -> JsResult<()> {
+    if items.len() <= step.max(1) {
+        sort(items);
+        return Ok(());
+    }
+    let middle = items.len() / 2;
+    sort_in_steps(vm, &mut items[..middle], step, sort, is_less)?;
+    vm.check_stack()?;
+    sort_in_steps(vm, &mut items[middle..], step, sort, is_less)?;
+    merge(items, middle, &mut Vec::new(), &mut |left, right| vm.check_stack().map(|()| is_less(left, right)))
+}
+
 /// Whether a comparator puts `left` first.
 #[inline]
 pub fn precedes(vm: &mut Vm, comparator: Value, left: Value, right: Value) -> JsResult<bool> {
@@ -105,20 +127,27 @@ fn leading_units(chars: Chars<'_>) -> u64 {
 /// Sorts by text. The caller keeps the values alive.
 fn sort_as_strings(vm: &mut Vm, values: &mut [Value]) -> JsResult<()> {
     if values.iter().all(|value| value.is_int32()) {
-        values.sort_by_cached_key(|value| decimal_order(value.as_int32().unwrap_or(0)));
-        return Ok(());
+        let key = |value: Value| decimal_order(value.as_int32().unwrap_or(0));
+        let sort = |values: &mut [Value]| values.sort_by_cached_key(|&value| key(value));
+        return sort_in_steps(vm, values, STEP, &sort, |left, right| key(left) < key(right));
     }
     if values.len() < 2 {
         return Ok(());
     }
+    vm.check_room(values.len() * size_of::<(u64, Chars<'_>, Value, Value)>())?;
     let mut texts = List::with_capacity(vm, values.len());
     let mut pairs = Vec::with_capacity(values.len());
     for &value in values.iter() {
         let text = value.to_js_string(vm)?;
+        vm.check_stack()?;
         texts.push(vm, text);
         pairs.push((leading_units(text.chars()), text.chars(), value));
     }
-    pairs.sort_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.compare(right.1)));
+    type Pair<'a> = (u64, Chars<'a>, Value);
+    let order = |left: &Pair, right: &Pair| left.0.cmp(&right.0).then_with(|| left.1.compare(right.1));
+    // Long strings that start alike make each comparison slow.
+    let step = STEP / (1 + pairs.iter().map(|pair| pair.1.len()).sum::<usize>() / pairs.len() / 64);
+    sort_in_steps(vm, &mut pairs, step, &|pairs| pairs.sort_by(order), |left, right| order(&left, &right).is_lt())?;
     keep_alive(texts.into_store());
     values.iter_mut().zip(pairs).for_each(|(slot, pair)| *slot = pair.2);
     Ok(())
@@ -127,6 +156,8 @@ fn sort_as_strings(vm: &mut Vm, values: &mut [Value]) -> JsResult<()> {
 /// <https://tc39.es/ecma262/#sec-sortindexedproperties>, once the items have been read.
 fn sort_list(vm: &mut Vm, items: &mut List, comparator: Value) -> JsResult<()> {
     // The list keeps the values alive while a copy that needs no write barrier is sorted.
+    vm.check_room(items.len() * size_of::<Value>())?;
+    let _still = vm.heap.hold_still();
     let mut values: smallvec::SmallVec<[Value; 32]> =
         items.iter().copied().filter(|item| !item.is_undefined()).collect();
     match comparator {
@@ -150,13 +181,17 @@ fn comparator(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 pub(super) fn sort(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (comparator, (object, length)) = (comparator(vm, call)?, like::this_and_length(vm, call)?);
     let mut items = List::with_capacity(vm, object.elements().capacity().min(length as usize));
-    for index in 0..length {
+    let mut indices = Indices::new(object, 0..length, false);
+    while let Some(index) = indices.next(vm) {
         like::element(vm, object, index)?.inspect(|&item| items.push(vm, item));
     }
     sort_list(vm, &mut items, comparator)?;
     match like::writable(vm, object, length).filter(|_| items.len() as u64 == length) {
         Some(store) => store.edit(0..items.len(), |values| values.copy_from_slice(&items)),
-        None => (0..length).try_for_each(|index| like::store(vm, object, index, items.get(index as usize).copied()))?,
+        None => {
+            items.iter().zip(0..).try_for_each(|(&item, index)| like::store(vm, object, index, Some(item)))?;
+            mutate::delete_elements(vm, object, items.len() as u64..length, false)?;
+        }
     }
     Ok(object.into())
 }

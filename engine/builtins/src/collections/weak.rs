@@ -132,11 +132,21 @@ fn construct(vm: &mut Vm, call: &Call<'_>, prototype: &'static Intrinsic, kind: 
 fn add(vm: &mut Vm, call: &Call<'_>, kind: Kind, value: Value) -> JsResult<Value> {
     let role = if kind == Kind::WeakMap { "as weak map key" } else { "in weak set" };
     let (entries, key) = (this(vm, call, kind)?, require_weak(vm, call.arg(0), role)?);
-    entries.edit().set(key, value);
+    insert(vm, entries, key, value);
     Ok(call.this)
 }
 
 fn get_or_insert(vm: &mut Vm, call: &Call<'_>, make: impl FnOnce(&mut Vm) -> JsResult<Value>) -> JsResult<Value> {
     let (entries, key) = (this(vm, call, Kind::WeakMap)?, require_weak(vm, call.arg(0), "as weak map key")?);
-    entries.get(key).map_or_else(|| make(vm).inspect(|&value| entries.edit().set(key, value)), Ok)
+    entries.get(key).map_or_else(|| make(vm).inspect(|&value| insert(vm, entries, key, value)), Ok)
+}
+
+#[inline]
+fn insert(vm: &Vm, entries: Gc<Ephemerons>, key: Value, value: Value) {
+    let before = entries.entries.capacity();
+    entries.edit().set(key, value);
+    if entries.entries.capacity() > before + 1 {
+        vm.heap.add_external(entries.entries.allocation_size() / 2);
+        vm.heap.collect_if_due();
+    }
 }

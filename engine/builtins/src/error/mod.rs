@@ -4,6 +4,7 @@
 
 mod stack;
 
+pub(crate) use stack::DEFERRED_STACK;
 use tierup_vm::ops::IteratorRecord;
 use tierup_vm::{Attributes, Call, Intrinsic, JsResult, Kind, Member, Object, PropertyKey, Value, Vm, key};
 

@@ -1,13 +1,14 @@
 //! V8's stack trace interface: `Error.captureStackTrace`, `Error.prepareStackTrace` and call sites.
 //!
 //! A `stack` is normally put into words when it is first read. That may not run the program, so a formatter is called
-//! at once instead, if one is set when the stack is captured.
+//! at once instead, if one is set when the stack is captured. The engine throws where the program may not run either,
+//! so its own errors then get an accessor, which calls the formatter and gives way to the result.
 
 use std::cell::Cell;
 
 use tierup_vm::{
-    Attributes, Call, Descriptor, FrameInfo, Intrinsic, JsResult, JsString, List, Member, Object, StackTrace, Value,
-    Vm, key, trace_fields,
+    Accessor, Attributes, Call, Descriptor, FrameInfo, Intrinsic, JsResult, JsString, Kind, List, Member, Native,
+    Object, PerRealm, StackTrace, Value, Vm, key, trace_fields,
 };
 
 struct CallSite {
@@ -87,7 +88,25 @@ fn format(vm: &mut Vm, error: Object, trace: StackTrace) -> JsResult<Option<Valu
 /// Gives a new error the `stack` that `Error.prepareStackTrace` makes, if that is set.
 pub(super) fn apply_formatter(vm: &mut Vm, error: Object) -> JsResult<()> {
     let Some(trace) = StackTrace::of(error) else { return Ok(()) };
-    let Some(stack) = format(vm, error, trace)? else { return Ok(()) };
+    format(vm, error, trace)?.map_or(Ok(()), |stack| set_stack(vm, error, stack))
+}
+
+pub(crate) static DEFERRED_STACK: PerRealm = PerRealm::new(|vm| {
+    static GET: Native = Native::new("", 0, |vm, call| {
+        let mut chain = std::iter::successors(call.this.as_object(), |object| object.prototype());
+        let error = chain.find(|object| object.kind() == Kind::Error);
+        let Some((error, trace)) = error.zip(error.and_then(StackTrace::of)) else { return Ok(Value::UNDEFINED) };
+        let stack = format(vm, error, trace)?.unwrap_or_else(|| trace.to_text(vm, error).into());
+        set_stack(vm, error, stack).map(|()| stack)
+    });
+    static SET: Native = Native::new("", 1, |vm, call| {
+        call.object_receiver(vm).and_then(|error| set_stack(vm, error, call.arg(0))).map(|()| Value::UNDEFINED)
+    });
+    let [get, set] = [&GET, &SET].map(|native| native.closure(vm, Value::UNDEFINED).into());
+    Accessor::new(vm, get, set).into()
+});
+
+fn set_stack(vm: &mut Vm, error: Object, stack: Value) -> JsResult<()> {
     error.define_own_property(vm, key!(vm, "stack"), Descriptor::data(stack, Attributes::HIDDEN)).map(drop)
 }
 

@@ -60,6 +60,11 @@ impl Output {
         self.latin1.len() > JsString::MAX_LENGTH || self.earlier.is_too_long()
     }
 
+    #[inline(always)]
+    pub fn bytes(&self) -> usize {
+        self.latin1.len() + self.earlier.bytes()
+    }
+
     pub fn finish(&mut self, vm: &mut Vm) -> JsResult<JsString> {
         if self.earlier.chars().is_empty() && !self.is_too_long() {
             return Ok(JsString::new(vm, Chars::Latin1(&self.latin1)));

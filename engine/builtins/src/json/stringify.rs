@@ -165,7 +165,7 @@ impl Writer<'_> {
             self.text.byte(b',');
         }
         self.new_line();
-        if self.text.is_too_long() { Err(vm.string_too_long()) } else { vm.check_stack() }
+        if self.text.is_too_long() { Err(vm.string_too_long()) } else { vm.check_room(self.text.bytes()) }
     }
 
     /// Says whether there were any.

@@ -115,7 +115,7 @@ fn define_property(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 fn define_properties(vm: &mut Vm, object: Object, properties: Value) -> JsResult<Value> {
     let properties = properties.to_object(vm)?;
     // The collector cannot see into the vector, so the list holds the same values.
-    let (mut descriptors, mut reachable) = (Vec::new(), List::new());
+    let (mut descriptors, mut reachable, _still) = (Vec::new(), List::new(), vm.heap.hold_still());
     for_each_enumerable(vm, properties, Keys::All, |vm, key, value| {
         let descriptor = Descriptor::from_value(vm, value)?;
         let parts = [Some(key.raw()), descriptor.value, descriptor.get, descriptor.set];

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use tierup_regexp::{Flags, Regex};
 use tierup_vm::{
     Attributes, Chars, Gc, JsResult, JsString, Kind, PerRealm, PropertyKey, Shape, Trace, Tracer, Value, Vm,
-    trace_fields,
 };
 
 use super::PATTERN;
@@ -21,7 +20,13 @@ pub struct Pattern {
     /// The shape of a match's `groups`, if there are names.
     pub groups_shape: Option<Shape>,
 }
-trace_fields!(Pattern { source, groups_shape });
+
+impl Trace for Pattern {
+    fn trace(&self, tracer: &mut Tracer) {
+        (self.source, self.groups_shape).trace(tracer);
+        tracer.count_external(BYTES_PER_UNIT * self.source.len());
+    }
+}
 
 type Patterns = FxHashMap<(PropertyKey, Flags), Gc<Pattern>>;
 

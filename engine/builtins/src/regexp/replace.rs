@@ -25,6 +25,7 @@ pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> 
             let mut edges = SmallVec::<[u32; 64]>::from_slice(state.captures().0);
             while global && plain.search.find_next(vm)? {
                 edges.extend(state.captures().0.iter().copied());
+                vm.check_room(size_of_val(&edges[..]))?;
             }
             let mut args = List::with_capacity(vm, count + 3);
             for captures in edges.chunks_exact(2 * count).map(Captures) {
@@ -49,6 +50,7 @@ pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> 
                     };
                     Ok(number.and_then(|number| captures.group(number)).map(|range| text.slice(range)))
                 })?;
+                splicer.check(vm)?;
                 if !(global && plain.search.find_next(vm)?) {
                     break;
                 }
@@ -87,6 +89,7 @@ pub fn observably(vm: &mut Vm, object: Object, subject: JsString, replacement: V
     let mut splicer = Splicer::new(subject);
     for result in results.iter().filter_map(|result| result.as_object()) {
         replace_result(vm, &mut splicer, result, subject, replacement)?;
+        splicer.check(vm)?;
     }
     splicer.finish(vm)
 }

@@ -37,6 +37,7 @@ pub fn named_groups(vm: &Vm, pattern: &Pattern, captures: Captures<'_>, numbered
     // The caller's own list keeps these alive.
     let values: SmallVec<[Value; 8]> =
         pattern.regex.names().iter().map(|name| numbered[chosen_group(name, captures)]).collect();
+    let _still = values.spilled().then(|| vm.heap.hold_still());
     let groups = Object::with_values(vm, shape, &values);
     tierup_vm::keep_alive(numbered.as_ptr());
     groups.into()

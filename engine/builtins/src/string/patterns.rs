@@ -1,6 +1,7 @@
 //! The methods that take a pattern: a string, or an object such as a regular expression that does the work itself.
 
 use smallvec::SmallVec;
+use tierup_backend::Interrupt;
 use tierup_regexp::Flags;
 use tierup_vm::{Call, JsResult, JsString, List, Object, Store, Value, Vm, key};
 
@@ -42,11 +43,15 @@ pub fn replace(vm: &mut Vm, call: &Call<'_>, all: bool) -> JsResult<Value> {
     }
     let (string, needle) = (this_string(vm, call)?, call.arg(0).to_js_string(vm)?);
     let replacement = Replacement::new(vm, call.arg(1))?;
-    let mut starts = SmallVec::<[u32; 16]>::new();
+    let (mut starts, mut polled) = (SmallVec::<[u32; 16]>::new(), Ok(()));
     find_each(string.chars(), needle.chars(), |start| {
         starts.push(start as u32);
-        all
+        if starts.len().is_multiple_of(Vm::LARGE_BYTES) {
+            polled = vm.check_room(size_of_val(&starts[..]));
+        }
+        all && polled.is_ok()
     });
+    polled?;
     if starts.is_empty() {
         return Ok(string.into());
     }
@@ -59,7 +64,10 @@ pub fn replace(vm: &mut Vm, call: &Call<'_>, all: bool) -> JsResult<Value> {
         })?,
         Replacement::Template(template) => {
             let template = Template::new(template, 1, false);
-            matches.try_for_each(|matched| splicer.expand(matched, &template, |_| Ok(Some(needle.chars()))))?;
+            matches.try_for_each(|matched| {
+                splicer.expand(matched, &template, |_| Ok(Some(needle.chars())))?;
+                splicer.check(vm)
+            })?;
         }
     }
     splicer.finish(vm)
@@ -77,12 +85,12 @@ pub fn split(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         if count > Object::MAX_DENSE_LENGTH {
             return Err(vm.range_error("Invalid array length"));
         }
+        vm.check_room(count * size_of::<Value>())?;
         let units = Store::new(vm, count);
-        chars
-            .slice(0..count)
-            .units()
-            .enumerate()
-            .for_each(|(index, unit)| units.set(index, JsString::from_unit(vm, unit).into()));
+        for (index, unit) in chars.slice(0..count).units().enumerate() {
+            units.set(index, JsString::from_unit(vm, unit).into());
+            vm.check_stack()?;
+        }
         return Ok(Object::array_from_store(vm, units, count).into());
     }
     let (mut parts, mut start) = (List::new(), 0);
@@ -90,8 +98,9 @@ pub fn split(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         find_each(string.chars(), separator.chars(), |end| {
             parts.push(vm, string.substring(vm, start..end));
             start = end + separator.len();
-            parts.len() < limit
+            parts.len() < limit && !vm.limit().is_pending(Interrupt::Terminate)
         });
+        vm.check_stack()?;
     }
     if parts.len() < limit {
         parts.push(vm, string.substring(vm, start..string.len()));

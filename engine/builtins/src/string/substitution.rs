@@ -139,7 +139,13 @@ impl Splicer {
         if self.skip(&matched) {
             self.result.push_string(text);
         }
-        Ok(())
+        self.check(vm)
+    }
+
+    /// Throws at any limit that the result so far has passed.
+    #[inline(always)]
+    pub fn check(&self, vm: &mut Vm) -> JsResult<()> {
+        self.result.check(vm)
     }
 
     /// Replaces a match by a template. `group` gives the text of a group, if it has any.

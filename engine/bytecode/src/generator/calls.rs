@@ -89,6 +89,9 @@ impl<'a> Generator<'a> {
             }
             ExprKind::Call { callee, arguments } => {
                 let callee = self.callee(callee, until);
+                if arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Identifier(Name::ARGUMENTS))) {
+                    self.lend_arguments(callee);
+                }
                 if needs_array(arguments) || arguments.len() > if callee.this.is_some() { 2 } else { 3 } {
                     return self.with_arguments(0, arguments, &|this, list| this.call_with(callee, list, dst));
                 }

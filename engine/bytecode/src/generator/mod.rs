@@ -116,6 +116,8 @@ struct Generator<'a> {
     completion: Option<Register>,
     /// Where a derived constructor's `return`s go with their value, outside any `try`.
     epilogue: Option<(Label, Register)>,
+    /// An `arguments` that is tied to the parameters only once the program's own code is given it.
+    untied_arguments: Option<prologue::Tie>,
     coroutine: Option<Coroutine>,
     name_constants: FxHashMap<Name, ConstantIndex>,
     functions: Vec<Rc<FunctionInfo>>,
@@ -158,6 +160,7 @@ impl<'a> Generator<'a> {
             resources: None,
             completion: None,
             epilogue: None,
+            untied_arguments: None,
             coroutine: None,
             name_constants: FxHashMap::default(),
             functions: Vec::new(),

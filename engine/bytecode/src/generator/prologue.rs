@@ -5,13 +5,22 @@ use tierup_syntax::ast::{ExprKind, Statement, StatementKind};
 use tierup_syntax::scope::{Scope, Use, Variable, VariableKind};
 use tierup_syntax::{Error, Name};
 
+use super::calls::Callee;
 use super::control::Exit;
 use super::patterns::Mode;
 use super::scopes::{Layout, Place, is_var};
 use super::{Generator, StopKind};
-use crate::{Constant, FunctionFlags, Instruction, Register, Runtime, Special, Text};
+use crate::{Constant, ConstantIndex, FunctionFlags, Instruction, Register, Runtime, Special, Text};
 
 const MOST_PARAMETERS: usize = 32767;
+
+/// What ties an arguments object to the parameters: their scope, and the slot of each.
+#[derive(Clone, Copy)]
+pub(super) struct Tie {
+    arguments: Register,
+    scope: Register,
+    slots: ConstantIndex,
+}
 
 fn find<'s>(scope: &Scope<'s>, name: Name) -> Option<&'s Variable> {
     scope.variables.iter().find(|variable| variable.name == name)
@@ -57,7 +66,7 @@ impl<'a> Generator<'a> {
         };
         let is_simple =
             !code.has_rest && code.parameters.iter().all(|it| it.initializer.is_none() && it.pattern.name().is_some());
-        let maps_arguments = is_simple && !self.strict && self.aliasing_can_be_seen();
+        let maps_arguments = is_simple && !self.strict && self.aliasing_can_be_seen(Use::ESCAPES | Use::LENT);
         self.enter(
             code.scope,
             Layout { place: Some(&|it| place(it).map(Place::Register)), maps_arguments, reserved: 0 },
@@ -111,13 +120,14 @@ impl<'a> Generator<'a> {
         new_target
     }
 
-    /// Whether the program could tell `arguments` from a copy that is not tied to the parameters.
-    fn aliasing_can_be_seen(&self) -> bool {
+    /// Whether the program could tell `arguments` from a copy that is not tied to the parameters, if the `risky` uses
+    /// may change it.
+    fn aliasing_can_be_seen(&self, risky: Use) -> bool {
         let variables = self.code.scope.variables;
         let Some(arguments) = variables.iter().find(|variable| variable.kind == VariableKind::Arguments) else {
             return false;
         };
-        let telling = if arguments.uses.contains(Use::ESCAPES) { Use::REFERENCED } else { Use::ASSIGNED };
+        let telling = if arguments.uses.intersects(risky) { Use::REFERENCED } else { Use::ASSIGNED };
         let is_function = |name| self.code.scope.functions.iter().any(|&(function, _)| function == name);
         variables
             .iter()
@@ -165,9 +175,30 @@ impl<'a> Generator<'a> {
             })
             .collect();
         slots.reverse();
-        let (constant, slots) = (self.asm.constant(Constant::Array(slots.into())), self.temporary());
+        let tie = Tie { arguments: dst, scope, slots: self.asm.constant(Constant::Array(slots.into())) };
+        match self.resolve(Name::ARGUMENTS).place {
+            Place::Register(arguments) if !self.aliasing_can_be_seen(Use::ESCAPES) => {
+                self.untied_arguments = Some(Tie { arguments, ..tie });
+            }
+            _ => self.tie(tie),
+        }
+    }
+
+    fn tie(&mut self, Tie { arguments, scope, slots: constant }: Tie) {
+        let slots = self.temporary();
         self.emit(Instruction::CloneArray { dst: slots, constant });
-        self.runtime(Runtime::MapArguments, dst, &[dst.into(), scope.into(), slots.into()]);
+        self.runtime(Runtime::MapArguments, arguments, &[arguments.into(), scope.into(), slots.into()]);
+    }
+
+    /// Before a call that is given `arguments`. Nothing has changed the object or the parameters so far, and no code
+    /// of the program has it, so a tied copy can still take its place.
+    pub(super) fn lend_arguments(&mut self, callee: Callee) {
+        let Some((tie, receiver)) = self.untied_arguments.zip(callee.this) else { return };
+        self.scoped(|this| {
+            let src = this.temporary();
+            this.runtime(Runtime::OnlyReadsArguments, src, &[callee.function.into(), receiver.into()]);
+            this.unless(|target| Instruction::JumpIfTrue { src, target }, |this| this.tie(tie));
+        });
     }
 
     /// A `var` of the body starts with the value of the parameter of its name.

@@ -122,10 +122,20 @@ impl Baseline {
         self.code.get_or_init(|| code);
     }
 
+    /// The machine code of an installed version.
+    pub fn code(&self) -> &tierup_backend::Code {
+        self.code.get().expect("the version is installed")
+    }
+
+    /// Whether this replaces no other version.
+    pub fn is_first(&self) -> bool {
+        self.generation == 0
+    }
+
     /// The entry of an installed version.
     pub fn entry(&self) -> Entry {
         // SAFETY: the code was compiled with `entry_signature`.
-        unsafe { std::mem::transmute(self.code.get().expect("the version is installed").entry()) }
+        unsafe { std::mem::transmute(self.code().entry()) }
     }
 
     /// Whether so much has run outside the compiled paths that compiling again would pay.

@@ -98,6 +98,72 @@ fn an_ephemeron_lives_only_through_its_key() {
     assert!(table.0.iter().all(|(key, entry)| entry.next == Some(*key)));
 }
 
+/// A cell of a number, its first address, and the next cell.
+fn link(heap: &Heap, number: u32, next: Option<CellPtr>) -> CellPtr {
+    let cell = heap.allocate(Header::new(number, 2, 0, Scan::words_from(2)), 64);
+    // SAFETY: the cell is fresh, and has these words.
+    unsafe {
+        cell.as_ptr::<usize>().add(1).cast::<[usize; 2]>().write([cell.address(), next.map_or(0, CellPtr::address)])
+    };
+    cell
+}
+
+/// The number of each cell of a chain, and whether it has moved.
+fn walk(head: Option<CellPtr>) -> impl Iterator<Item = (u32, bool)> {
+    // SAFETY: `link` wrote this word.
+    let has_moved = |cell: CellPtr| unsafe { *cell.as_ptr::<usize>().add(1) } != cell.address();
+    std::iter::successors(head, |&cell| next(cell)).map(move |cell| (cell.tag(), has_moved(cell)))
+}
+
+fn next(cell: CellPtr) -> Option<CellPtr> {
+    // SAFETY: `link` wrote this word.
+    unsafe { *cell.as_ptr::<Option<CellPtr>>().add(2) }
+}
+
+#[test]
+fn only_cells_that_are_not_pinned_move() {
+    let heap = Heap::new(Config { verify: true, move_everything: true, ..Config::default() }).unwrap();
+    let (held, mut head) = (Gc::new(&heap, Vec::new()), None);
+    for number in 0..3000 {
+        let cell = *head.insert(link(&heap, number, head));
+        match number % 3 {
+            0 => held.edit().push(cell),
+            1 => _ = cell.identity(),
+            _ => {}
+        }
+    }
+    let still = heap.hold_still();
+    heap.collect(CollectionKind::Major);
+    assert!(walk(head).all(|(_, has_moved)| !has_moved));
+    drop(still);
+    heap.collect(CollectionKind::Major);
+    assert!(walk(head).map(|(number, _)| number).eq((0..3000).rev()));
+    assert!(walk(head).all(|(number, has_moved)| !has_moved || number % 3 == 2));
+    assert!(walk(head).filter(|&(_, has_moved)| has_moved).count() > 950);
+    keep_alive(held);
+}
+
+#[test]
+fn a_heap_is_compacted_once_it_is_mostly_holes() {
+    let heap = Heap::new(Config::default()).unwrap();
+    let mut head = None;
+    for (count, should_move) in [(100_000, false), (1_000_000, true)] {
+        for number in 0..count {
+            let cell = link(&heap, number, head);
+            head = Some(cell);
+        }
+        let mut kept = head;
+        while let Some(cell) = kept {
+            let twentieth = std::iter::successors(Some(cell), |&cell| next(cell)).nth(20);
+            // SAFETY: `link` wrote this word. Skipping cells needs no barrier before a full collection.
+            unsafe { cell.as_ptr::<Option<CellPtr>>().add(2).write(twentieth) };
+            kept = twentieth;
+        }
+        heap.collect(CollectionKind::Major);
+        assert_eq!(walk(head).filter(|&(_, has_moved)| has_moved).count() > 0, should_move);
+    }
+}
+
 #[test]
 fn memory_is_reused_after_a_spike() {
     let heap = Heap::new(Config::default()).unwrap();

@@ -149,6 +149,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_runtime(&mut self, function: Runtime, arguments: &[Node]) -> Node {
+        if let (Runtime::OnlyReadsArguments, &[callee, this]) = (function, arguments)
+            && let Some(callee) = self.known(callee)
+            && tierup_vm::runtime::only_reads_arguments(callee, self.known(this).unwrap_or_default())
+        {
+            return self.constant(Value::TRUE);
+        }
         let (function, undefined) = (self.ir.graph.word(function as usize), self.undefined());
         let callee =
             Callee { helper: &Helpers::call_runtime, effect: Effect::Anything, rep: Rep::Tagged, ty: Type::all() };

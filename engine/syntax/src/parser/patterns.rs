@@ -113,10 +113,12 @@ impl<'a> Parser<'a, '_> {
         self.reference(name, Use::ASSIGNED | repeats, position);
     }
 
-    /// `f.apply(x, arguments)` and `slice.call(arguments)` are taken to only read the object, as the built-ins do.
+    /// `f.apply(x, arguments)` and `slice.call(arguments)` only read the object, if they call the built-ins.
     pub(super) fn note_copied_arguments(&mut self, callee: Expr<'a>, arguments: &[Expr<'a>]) {
         let copied = match callee.kind {
-            ExprKind::Member { name: Name::APPLY, .. } => arguments.get(1),
+            ExprKind::Member { name: Name::APPLY, .. } => {
+                arguments.get(1).filter(|_| !matches!(arguments[0].kind, ExprKind::Spread(_)))
+            }
             ExprKind::Member { object, name: Name::CALL, .. } => arguments.first().filter(|_| {
                 matches!(object.kind, ExprKind::Identifier(Name::SLICE) | ExprKind::Member { name: Name::SLICE, .. })
             }),
@@ -124,6 +126,7 @@ impl<'a> Parser<'a, '_> {
         };
         if copied.is_some_and(|copied| matches!(copied.kind, ExprKind::Identifier(Name::ARGUMENTS))) {
             self.escaping_arguments -= 1;
+            self.reference(Name::ARGUMENTS, Use::LENT, callee.span.start);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Big integers: a sign and 64-bit digits, in a cell that needs no dropping.
 
 mod digits;
+pub(crate) mod long;
 mod operators;
 
 use num_bigint::{BigUint, Sign};
@@ -46,6 +47,13 @@ impl BigInt {
         BigInt::build(vm, value.sign() == Sign::Minus, digits.len(), |out| {
             out.iter_mut().zip(digits).for_each(|(out, digit)| *out = digit);
         })
+    }
+
+    fn from_magnitude(vm: &mut Vm, is_negative: bool, magnitude: BigUint) -> JsResult<BigInt> {
+        BigInt::new(
+            vm,
+            &num_bigint::BigInt::from_biguint(if is_negative { Sign::Minus } else { Sign::Plus }, magnitude),
+        )
     }
 
     pub fn too_big(vm: &mut Vm) -> Throw {
@@ -119,6 +127,9 @@ impl BigInt {
         if big.bits() / u64::from(radix.ilog2()) >= JsString::MAX_LENGTH as u64 {
             return Err(vm.string_too_long());
         }
-        Ok(JsString::from_str(vm, &big.to_str_radix(radix)))
+        vm.check_room((big.bits() / u64::from(radix.ilog2())) as usize)?;
+        let mut text = String::from(if self.is_negative() { "-" } else { "" });
+        long::write(vm, &mut text, big.magnitude(), radix, 0)?;
+        Ok(JsString::from_str(vm, &text))
     }
 }

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use tierup_bytecode::BinaryOp;
 
-use super::{BigInt, digits};
+use super::{BigInt, digits, long};
 use crate::{JsResult, Vm};
 
 /// Up to this many digits in the shorter operand, or in the quotient, schoolbook methods are the faster.
@@ -77,10 +77,11 @@ impl BigInt {
         if self.bits() + other.bits() > BigInt::MAX_BITS + 1 {
             return Err(BigInt::too_big(vm));
         }
-        if short.len() > SCHOOLBOOK_DIGITS {
-            return BigInt::new(vm, &(self.to_big() * other.to_big()));
-        }
         let negative = self.is_negative() != other.is_negative();
+        if short.len() > SCHOOLBOOK_DIGITS {
+            let product = long::multiply(vm, self.to_big().magnitude(), other.to_big().magnitude())?;
+            return BigInt::from_magnitude(vm, negative, product);
+        }
         BigInt::build(vm, negative, long.len() + short.len(), |out| digits::multiply(out, long, short))
     }
 
@@ -93,8 +94,9 @@ impl BigInt {
             return Ok(if wants_remainder { self } else { BigInt::from_i128(vm, 0) });
         };
         if extra.min(divisor.len()) > 2 * SCHOOLBOOK_DIGITS {
-            let (dividend, divisor) = (self.to_big(), other.to_big());
-            BigInt::new(vm, &if wants_remainder { dividend % divisor } else { dividend / divisor })
+            let (quotient, remainder) = long::divide(vm, self.to_big().magnitude(), other.to_big().magnitude())?;
+            let negative = self.is_negative() != (other.is_negative() && !wants_remainder);
+            BigInt::from_magnitude(vm, negative, if wants_remainder { remainder } else { quotient })
         } else if wants_remainder {
             BigInt::build(vm, self.is_negative(), divisor.len(), |out| digits::divide(&mut [], out, dividend, divisor))
         } else {
@@ -122,7 +124,8 @@ impl BigInt {
         if least_bits * count as f64 > BigInt::MAX_BITS as f64 {
             return Err(BigInt::too_big(vm));
         }
-        BigInt::new(vm, &self.to_big().pow(count as u32))
+        let power = long::power(vm, self.to_big().magnitude(), count)?;
+        BigInt::from_magnitude(vm, self.is_negative() && count % 2 == 1, power)
     }
 
     fn bitwise(self, vm: &mut Vm, other: BigInt, op: impl Fn(u64, u64) -> u64) -> JsResult<BigInt> {

@@ -11,6 +11,36 @@ const ALWAYS_DENSE: usize = 1024;
 /// Beyond that, elements are dense only if at least one index in this many is used.
 const MAX_SPARSITY: usize = 16;
 
+/// A list of an object's sparse elements.
+pub struct SparseIndices {
+    /// In ascending order.
+    pub indices: Vec<u32>,
+    pub has_accessors: bool,
+    /// Adding a property changes one or the other.
+    table: (Store, usize),
+}
+
+impl SparseIndices {
+    pub fn of(object: Object) -> SparseIndices {
+        let mut indices = object.sparse_indices();
+        indices.sort_unstable();
+        let is_accessor = |(_, key, attributes): (_, PropertyKey, Attributes)| {
+            key.as_index().is_some() && attributes.contains(Attributes::ACCESSOR)
+        };
+        let has_accessors = object.shape().properties().any(is_accessor);
+        SparseIndices { indices, has_accessors, table: SparseIndices::table_of(object) }
+    }
+
+    /// Whether the object has gained no sparse element since.
+    pub fn is_complete_for(&self, object: Object) -> bool {
+        self.table == SparseIndices::table_of(object)
+    }
+
+    fn table_of(object: Object) -> (Store, usize) {
+        (object.shape().table.0, object.shape().slot_count())
+    }
+}
+
 impl Object {
     /// The most dense elements that an object can have.
     pub const MAX_DENSE_LENGTH: usize = 1 << 28;

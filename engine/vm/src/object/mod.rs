@@ -22,6 +22,7 @@ use std::mem::offset_of;
 use tierup_heap::{CellPtr, Gc, Header, Trace};
 
 pub use descriptor::{Accessor, Descriptor, Property};
+pub use elements::SparseIndices;
 pub use exotic::Exotic;
 pub use typed_array::TypedArray;
 pub use watchers::Lookup;

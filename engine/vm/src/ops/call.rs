@@ -101,6 +101,7 @@ impl Vm {
         let mut all: smallvec::SmallVec<[Value; 8]> =
             leading.values().iter().map_while(|value| value.non_empty()).collect();
         all.extend_from_slice(args);
+        let _still = all.spilled().then(|| self.heap.hold_still());
         let result = run(self, &all);
         // The copy may be where the collector does not look.
         crate::keep_alive((leading, args));

@@ -62,7 +62,7 @@ fn order_primitives(vm: &mut Vm, lhs: Value, rhs: Value) -> JsResult<Option<Orde
         (Some(lhs), Some(rhs)) => Ok(Some(lhs.compare(rhs))),
         (Some(lhs), None) => {
             if let Some(string) = rhs.as_string() {
-                return Ok(string_to_bigint(string.chars()).map(|rhs| lhs.to_big().cmp(&rhs)));
+                return Ok(string_to_bigint(vm, string.chars())?.map(|rhs| lhs.to_big().cmp(&rhs)));
             }
             let number = rhs.to_number(vm)?;
             Ok(match num_bigint::BigInt::from_f64(number.floor()) {

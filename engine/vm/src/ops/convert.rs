@@ -117,7 +117,7 @@ impl Value {
             return Ok(BigInt::from_i128(vm, boolean.into()));
         }
         let message = || format!("Cannot convert {primitive} to a BigInt");
-        match primitive.as_string().map(|string| string_to_bigint(string.chars())) {
+        match primitive.as_string().map(|string| string_to_bigint(vm, string.chars())).transpose()? {
             Some(Some(value)) => BigInt::new(vm, &value),
             Some(None) => Err(vm.syntax_error(message())),
             None => primitive.as_bigint().ok_or_else(|| vm.type_error(message())),

@@ -8,7 +8,12 @@ pub static FAST_ARRAY_ITERATION: Assumption = Assumption::new(|vm, watchpoint| {
         (vm.intrinsic(vm.library.array_prototype), vm.intrinsic(vm.library.array_iterator_prototype));
     let values = vm.intrinsic(vm.library.array_values);
     let next = iterators.watch_constant(vm, key!(vm, "next"), watchpoint).and_then(Value::as_object);
-    arrays.watch_constant(vm, key!(vm, "@@iterator"), watchpoint) == Some(values.into())
+    // A getter that a hole leads to could resize the array after its length has been read.
+    vm.no_indexed_prototypes.holds()
+        && {
+            watchpoint.depend_on(&vm.no_indexed_prototypes);
+            arrays.watch_constant(vm, key!(vm, "@@iterator"), watchpoint) == Some(values.into())
+        }
         && next.and_then(Object::builtin_name) == Some((vm.library.array_iterator_prototype.name, "next"))
         && iterators.watch_constant(vm, key!(vm, "return"), watchpoint) == Some(Value::UNDEFINED)
 });
@@ -19,7 +24,9 @@ pub fn is_fast_iterable(vm: &mut Vm, value: Value) -> bool {
     let Some(array) = value.as_kind(crate::Kind::Array) else { return false };
     let usual = vm.array_shape();
     let inherits_iterator = array.shape() == usual
-        || array.prototype() == usual.prototype && array.shape().find(key!(vm, "@@iterator")).is_none();
+        || array.prototype() == usual.prototype
+            && !array.flags().contains(crate::ObjectFlags::SPARSE)
+            && array.shape().find(key!(vm, "@@iterator")).is_none();
     inherits_iterator && vm.holds(&FAST_ARRAY_ITERATION)
 }
 

@@ -1,9 +1,10 @@
-//! Pure functions on numbers, and numbers from strings.
+//! Functions on numbers, and numbers from strings.
 
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 use num_traits::ToPrimitive;
 
-use crate::Chars;
+use crate::bigint::long;
+use crate::{Chars, JsResult, Vm};
 
 /// Rounds toward zero. The result for a number that does not fit, or NaN, is some value at an end of the range or 0.
 #[inline(always)]
@@ -82,12 +83,14 @@ pub fn string_to_number(chars: Chars<'_>) -> f64 {
 }
 
 /// <https://tc39.es/ecma262/#sec-stringtobigint>
-pub fn string_to_bigint(chars: Chars<'_>) -> Option<BigInt> {
-    let text = trimmed_ascii(chars)?;
-    match (&text[..], split_radix(&text)) {
-        (b"", _) => Some(BigInt::ZERO),
-        (_, Some((radix, digits))) => parse_digits(digits, radix),
-        ([b'-', digits @ ..], _) => parse_digits(digits, 10).map(|value| -value),
-        ([b'+', digits @ ..] | digits, _) => parse_digits(digits, 10),
-    }
+pub fn string_to_bigint(vm: &mut Vm, chars: Chars<'_>) -> JsResult<Option<BigInt>> {
+    let Some(text) = trimmed_ascii(chars) else { return Ok(None) };
+    let (sign, radix, digits) = match (&text[..], split_radix(&text)) {
+        (b"", _) => return Ok(Some(BigInt::ZERO)),
+        (_, Some((radix, digits))) => (Sign::Plus, radix, digits),
+        ([b'-', digits @ ..], _) => (Sign::Minus, 10, digits),
+        ([b'+', digits @ ..] | digits, _) => (Sign::Plus, 10, digits),
+    };
+    let magnitude = if digits.iter().all(u8::is_ascii_alphanumeric) { long::parse(vm, digits, radix)? } else { None };
+    Ok(magnitude.map(|magnitude| BigInt::from_biguint(sign, magnitude)))
 }

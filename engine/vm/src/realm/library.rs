@@ -26,6 +26,8 @@ pub struct Library {
     pub throw_type_error: &'static Intrinsic,
     /// `Error`, for its `stackTraceLimit`.
     pub error_constructor: &'static Intrinsic,
+    /// The accessor that stands for the `stack` of an error of the engine's own, while a formatter is set.
+    pub deferred_stack: &'static crate::PerRealm,
     /// The prototype for each `ErrorKind`, in order.
     pub error_prototypes: [&'static Intrinsic; 7],
     pub suppressed_error_prototype: &'static Intrinsic,

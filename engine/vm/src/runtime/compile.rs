@@ -48,6 +48,7 @@ impl Vm {
         compile: impl FnOnce(Rc<Source>, CompileOptions) -> Result<T, CompileError>,
     ) -> JsResult<T> {
         let _compiling = tierup_backend::sampler::Activity::Compiling.begin();
+        self.heap.add_external(self.sources.borrow_mut().add(&source));
         let (stack_limit, check_regexp) = (StackLimit(self.limit().stack_limit()), self.library.check_regexp);
         let debuggable = (self.is_debuggable)(&source);
         compile(source.clone(), CompileOptions { stack_limit, check_regexp, debuggable })

@@ -9,6 +9,9 @@ pub(crate) struct MappedArguments;
 
 /// A mapped object with the properties of `plain`.
 pub fn map(vm: &mut Vm, plain: Object, scope: Value, slots: Object) -> Object {
+    if plain.kind() == Kind::MappedArguments {
+        return plain;
+    }
     let values = plain.elements().values().iter().take_while(|value| !value.is_empty());
     let slots = super::items(slots.into());
     let slots = Store::with_values(vm, &slots[..slots.len().min(values.clone().count())], 1);
@@ -18,6 +21,16 @@ pub fn map(vm: &mut Vm, plain: Object, scope: Value, slots: Object) -> Object {
     }
     (0..).zip(values).for_each(|(index, &value)| mapped.put(vm, PropertyKey::index(index), value, Attributes::PLAIN));
     mapped
+}
+
+/// `Runtime::OnlyReadsArguments`
+pub fn only_reads_arguments(callee: Value, this: Value) -> bool {
+    let name = |function: Value| function.as_object()?.builtin_name();
+    match name(callee) {
+        Some(("Function.prototype", "apply")) => true,
+        Some(("Function.prototype", "call")) => name(this) == Some(("Array.prototype", "slice")),
+        _ => false,
+    }
 }
 
 struct Parameter {

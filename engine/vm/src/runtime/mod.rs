@@ -16,6 +16,7 @@ pub(crate) use compile::compile_lazily;
 pub use compile::{EVAL, compile_error_place};
 pub use coroutine::{ResumeMode, Step};
 pub(crate) use mapped_arguments::MappedArguments;
+pub use mapped_arguments::only_reads_arguments;
 
 use tierup_bytecode::{MethodFlags, Runtime};
 
@@ -63,6 +64,7 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
             Some(callee) => vm.construct(callee, items(args[2]), args[1].as_object()).map(Value::from),
             None => Err(vm.not_a_constructor(args[0])),
         },
+        Runtime::OnlyReadsArguments => Ok(only_reads_arguments(args[0], args[1]).into()),
         Runtime::MapArguments => Ok(mapped_arguments::map(vm, object(args[0]), args[1], object(args[2])).into()),
         Runtime::PoisonCallee => {
             ops::forbid_callee(vm, object(args[0]));

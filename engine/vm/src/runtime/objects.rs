@@ -16,6 +16,7 @@ pub fn clone(vm: &mut Vm, source: Value) -> JsResult<Object> {
         && has_only_plain_names(source, Attributes::PLAIN)
     {
         let values: smallvec::SmallVec<[Value; 16]> = (0..shape.slot_count()).map(|slot| source.slot(slot)).collect();
+        let _still = values.spilled().then(|| vm.heap.hold_still());
         let copy = Object::with_values(vm, shape, &values);
         // The values may be in a buffer that the collector cannot see.
         crate::keep_alive(source);

@@ -15,7 +15,7 @@ const ENTRIES: usize = 2;
 
 /// A store of the number of entries, the hash index, then pairs of key and attributes. A deleted key is empty.
 #[derive(Clone, Copy)]
-pub(crate) struct Table(Store);
+pub(crate) struct Table(pub Store);
 tierup_heap::trace_fields!(Table { 0 });
 
 impl Table {

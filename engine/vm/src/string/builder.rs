@@ -29,6 +29,22 @@ impl StringBuilder {
         self.too_long
     }
 
+    /// The size of the units so far.
+    #[inline(always)]
+    pub fn bytes(&self) -> usize {
+        self.narrow.len() + 2 * self.wide.len()
+    }
+
+    /// For each turn of a loop that builds a string: once that is large, throws at any limit that has been passed.
+    #[inline(always)]
+    pub fn check(&self, vm: &mut Vm) -> JsResult<()> {
+        match self.bytes() {
+            _ if self.too_long => Err(vm.string_too_long()),
+            ..Vm::LARGE_BYTES => Ok(()),
+            bytes => vm.check_room(bytes),
+        }
+    }
+
     #[inline(always)]
     pub fn push_chars(&mut self, chars: Chars<'_>) {
         let length = self.narrow.len() + chars.len();

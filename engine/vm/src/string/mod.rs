@@ -119,6 +119,7 @@ impl JsString {
         if length > JsString::MAX_LENGTH {
             return Err(vm.string_too_long());
         }
+        vm.check_room(length << u8::from(self.is_wide()))?;
         let unit = self.chars().bytes();
         let (string, data) = JsString::allocate(vm, length, self.is_wide());
         // SAFETY: the string is fresh, and has this many zeroed bytes.
