@@ -7,6 +7,7 @@ mod bench;
 mod compare;
 mod debug;
 mod dump;
+mod examples;
 mod excerpt;
 mod explain;
 mod options;
@@ -20,7 +21,7 @@ mod worker;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tierup::{Error, Settings};
 
 const EXAMPLES: &str = "\
@@ -95,7 +96,11 @@ pub fn main() -> ExitCode {
     enum Common {
         Run(run::Args),
     }
-    let command = Common::try_parse().map_or_else(|_| Command::parse(), |Common::Run(args)| Command::Run(args));
+    let parse = |_| {
+        let matches = examples::attach(Command::command()).get_matches();
+        Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    };
+    let command = Common::try_parse().map_or_else(parse, |Common::Run(args)| Command::Run(args));
     command.run().unwrap_or_else(|error| report(&error))
 }
 

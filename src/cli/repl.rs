@@ -1,14 +1,18 @@
 //! `tierup repl`
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Read};
+use std::os::unix::net::UnixStream;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use anyhow::Result;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use signal_hook::consts::SIGINT;
 use tierup::host::event_loop;
 use tierup::host::script::{Completeness, completeness};
-use tierup::{Engine, Error};
+use tierup::{Engine, Error, Interrupter};
 
 use super::options::EngineArgs;
 
@@ -19,7 +23,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(mut self) -> Result<ExitCode> {
+        self.engine.set.insert(0, "wasm.interruptible=true".into());
         let mut editor = DefaultEditor::new()?;
         let folder = dirs::data_dir().filter(|_| std::io::stdin().is_terminal()).map(|data| data.join("tierup"));
         let history =
@@ -27,12 +32,17 @@ impl Args {
         // A prompt without history is still of use.
         let _ = history.as_ref().map(|path| editor.load_history(path));
         self.engine.with_engine(Vec::new(), |engine| {
+            let is_idle = interrupt_on_signal(engine.interrupter())?;
             while let Some(input) = read(&mut editor, engine)? {
                 editor.add_history_entry(&input)?;
                 let _ = history.as_ref().map(|path| editor.append_history(path));
-                match evaluate(engine, &input) {
+                is_idle.store(false, SeqCst);
+                let outcome = evaluate(engine, &input);
+                is_idle.store(true, SeqCst);
+                match outcome {
                     Ok(text) => _ = super::print(format!("{text}\n").as_bytes())?,
                     Err(Error::Uncaught(exception)) => eprintln!("Uncaught {}", exception.text),
+                    Err(Error::Interrupted) => eprintln!("Interrupted"),
                     Err(error) => return Err(error.into()),
                 }
             }
@@ -40,6 +50,22 @@ impl Args {
             Ok(ExitCode::SUCCESS)
         })
     }
+}
+
+/// Makes Ctrl-C interrupt the engine. While the flag that this gives is set, the signal ends the process as usual.
+fn interrupt_on_signal(interrupter: Interrupter) -> std::io::Result<Arc<AtomicBool>> {
+    let (is_idle, (mut signals, sender)) = (Arc::new(AtomicBool::new(true)), UnixStream::pair()?);
+    signal_hook::flag::register_conditional_default(SIGINT, is_idle.clone())?;
+    signal_hook::low_level::pipe::register(SIGINT, sender)?;
+    let has_finished = is_idle.clone();
+    std::thread::Builder::new().name("ctrl-c".into()).spawn(move || {
+        while signals.read_exact(&mut [0]).is_ok() {
+            if !has_finished.load(SeqCst) {
+                interrupter.interrupt();
+            }
+        }
+    })?;
+    Ok(is_idle)
 }
 
 /// Reads lines until they make a whole script. Ctrl-C drops what has been typed.
