@@ -112,8 +112,7 @@ impl Error {
             vm.resume_after_termination();
         }
         let panic = Host::of(vm).edit().panic.take();
-        panic.into_iter().for_each(|panic| std::panic::resume_unwind(panic));
-        error
+        panic.map_or(error, |panic| std::panic::resume_unwind(panic))
     }
 }
 
