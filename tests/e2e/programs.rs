@@ -9,13 +9,14 @@ use std::process::Command;
 use libtest_mimic::{Failed, Trial};
 use tierup::Stats;
 
-pub const MODES: [(&str, &str); 6] = [
+pub const MODES: [(&str, &str); 7] = [
     ("interpreter", "--tier interpreter"),
     ("baseline", "--tier baseline --deterministic"),
     ("optimizing", "--tier optimizing --deterministic"),
     ("eager-baseline", "--tier baseline --eager"),
     ("eager-optimizing", "--tier optimizing --eager"),
     ("stress", "--deterministic --set gc.stress=101 --set gc.verify=true --set gc.move=true"),
+    ("failing-guards", "--deterministic --set js.optimize-threshold=30 --set js.fail-guards=23"),
 ];
 
 pub fn trials() -> Vec<Trial> {

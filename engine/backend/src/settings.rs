@@ -115,6 +115,8 @@ settings! {
     "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 3000, "Calls and loop turns before the optimizer";
     "js.array-loop-threshold" js_array_loop_threshold: u32 = 4000, "Elements given to a callback before it gets its own loop";
+    "js.tolerated-deopts" js_tolerated_deopts: u32 = 0, "Failed guards that optimized code outlives, to test it further";
+    "js.fail-guards" js_fail_guards: u32 = 0, "Fail every Nth guard that optimized code reaches; 0 is off";
     "js.max-baseline-size" js_max_baseline_size: usize = 40_000, "The most instructions in a function that is compiled";
     "js.max-optimized-size" js_max_optimized_size: usize = 12_000, "The most instructions in a function that is optimized";
 

@@ -34,4 +34,5 @@ reasons! {
     Uninitialized "uninitialized" "a binding was used before its declaration had run";
     Unreached "unreached" "code ran that had never run before the function was optimized";
     Invalidated "invalidated" "a prototype, global or built-in that had been constant changed during the call";
+    Forced "forced" "the setting js.fail-guards failed a guard on purpose";
 }

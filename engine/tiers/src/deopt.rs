@@ -39,7 +39,10 @@ fn learn(vm: &Vm, version: &Version, exit: ExitInfo) {
     let site = FrameInfo { code: origin, offset: exit.site.offset };
     vm.observer().inspect(|observer| observer.deoptimized(vm, version.function, site, exit.reason.name()));
     let state = State::of(&version.function, || 0);
-    if !state.discard(&version.function, version) || exit.reason == Reason::Invalidated {
+    if version.outlives(exit.reason, vm.backend.settings()) {
+        return;
+    }
+    if !state.discard(&version.function, version) || matches!(exit.reason, Reason::Invalidated | Reason::Forced) {
         return;
     }
     if exit.reason == Reason::Unreached {

@@ -107,8 +107,8 @@ impl Tiers {
         self.optimized.set(self.optimized.get() + u64::from(state.versions.borrow().is_empty()));
         let _compiling = Activity::Compiling.begin();
         let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
-        let (stamp, installed) = (Stamp::now(), OnceCell::new());
-        let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, installed });
+        let (stamp, failed_guards, installed) = (Stamp::now(), Cell::new(0), OnceCell::new());
+        let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, failed_guards, installed });
         let context = Rc::as_ptr(&version) as usize;
         self.submit(vm, code, Product::Optimized(version), plan.size(), move || {
             plan.finish(Exits::deoptimize, context).map(|(function, exits)| (function, Some(exits)))

@@ -5,10 +5,10 @@ use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tierup_backend::{FunctionLabel, Tier};
+use tierup_backend::{FunctionLabel, Settings, Tier};
 use tierup_bytecode::BytecodeOffset;
 use tierup_codegen::baseline::Baseline;
-use tierup_optimizer::{Anchors, ExitTable, History, Stamp};
+use tierup_optimizer::{Anchors, ExitTable, History, Reason, Stamp};
 use tierup_vm::tiering::Entry;
 use tierup_vm::{Code, Gc, Trace, Tracer, Vm};
 
@@ -20,6 +20,7 @@ pub(crate) struct Version {
     /// Compiled with no feedback, under `eager`, for one call only.
     pub is_blind: bool,
     pub stamp: Stamp,
+    pub failed_guards: Cell<u32>,
     pub installed: OnceCell<(tierup_backend::Code, ExitTable)>,
 }
 tierup_vm::trace_fields!(Version { function, anchors });
@@ -32,6 +33,13 @@ impl Version {
     pub fn entry(&self) -> Entry {
         // SAFETY: the code was compiled with the signature of an entry.
         unsafe { std::mem::transmute(self.code().entry()) }
+    }
+
+    /// Counts a failed guard, and says whether the settings for testing keep the code in use even so. Code for a loop
+    /// never stays: the interpreter would enter it again, each time deeper in the native stack.
+    pub fn outlives(&self, reason: Reason, settings: &Settings) -> bool {
+        let count = || self.failed_guards.replace(self.failed_guards.get().saturating_add(1));
+        self.loop_entry.is_none() && (reason == Reason::Forced || count() < settings.js_tolerated_deopts)
     }
 }
 

@@ -73,6 +73,8 @@ pub struct Vm {
     pub(crate) clock: Clock,
     pub(crate) random: Random,
     pub(crate) single_units: [Cell<Option<JsString>>; 256],
+    /// The guards that optimized code has passed since `js.fail-guards` last failed one.
+    guards_passed: u32,
     /// Generated code and the collector reach the engine behind the back of any `&mut Vm`. Being `!Unpin` keeps the
     /// compiler from assuming otherwise.
     _aliased: PhantomPinned,
@@ -88,6 +90,7 @@ impl Vm {
     pub const IS_TERMINATING_OFFSET: usize = offset_of!(Vm, is_terminating);
     /// The strings of one Latin-1 unit, each 0 until [`JsString::from_unit`] has made it.
     pub const SINGLE_UNITS_OFFSET: usize = offset_of!(Vm, single_units);
+    pub const GUARDS_PASSED_OFFSET: usize = offset_of!(Vm, guards_passed);
     pub const MAX_ARGUMENTS: usize = STACK_BYTES / 8;
 
     /// Makes an engine with one realm, for the calling thread.
@@ -142,6 +145,7 @@ impl Vm {
             clock: Clock::new(deterministic),
             random: Random::new(deterministic),
             single_units: [const { Cell::new(None) }; 256],
+            guards_passed: 0,
             _aliased: PhantomPinned,
         });
         let mut vm = OwnedVm(Rc::new(VmRoots(NonNull::from(Box::leak(vm)))));

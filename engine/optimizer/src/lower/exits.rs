@@ -6,12 +6,15 @@
 
 use std::collections::BTreeMap;
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, Value, types};
 use rustc_hash::FxHashMap;
+use tierup_vm::Vm;
 
 use super::Lowering;
+use crate::Reason;
 use crate::deopt::{ExitInfo, ExitTable, FrameRecipe, ObjectRecipe, Recipe, Source};
-use crate::ir::{Graph, Node, Op, Rep, State};
+use crate::ir::{Exit, Graph, Node, Op, Rep, State};
 
 #[derive(Default)]
 pub(super) struct Exits {
@@ -25,7 +28,27 @@ pub(super) struct Exits {
 impl Lowering<'_> {
     /// The block to jump to when `guard` fails.
     pub(super) fn exit_block(&mut self, guard: Node) -> clif::Block {
-        let (exit, exits) = (self.graph[guard].exit.expect("a guard has an exit"), &mut self.exits);
+        self.block_for(guard, self.graph[guard].exit.expect("a guard has an exit"))
+    }
+
+    /// Under `js.fail-guards`, counts a node that may exit, and takes its exit if its turn has come.
+    pub(super) fn count_guard(&mut self, node: Node) {
+        let period = self.plan.backend.settings().js_fail_guards;
+        let Some(exit) = self.graph[node].exit.filter(|_| period != 0 && !self.graph[node].op.is_terminator()) else {
+            return;
+        };
+        let (vm, offset, zero) = (self.code.vm(), Vm::GUARDS_PASSED_OFFSET as i32, self.code.int32(0));
+        let passed = self.code.load(types::I32, vm, offset);
+        let passed = self.code.ins().iadd_imm_s(passed, 1);
+        let is_due = self.code.ins().icmp_imm_u(IntCC::Equal, passed, i64::from(period));
+        let passed = self.code.ins().select(is_due, zero, passed);
+        self.code.store(passed, vm, offset);
+        let exit = self.block_for(node, Exit { reason: Reason::Forced, ..exit });
+        self.code.jump_if(is_due, exit);
+    }
+
+    fn block_for(&mut self, guard: Node, exit: Exit) -> clif::Block {
+        let exits = &mut self.exits;
         let recipe = *exits.recipe_of.entry(exit.state).or_insert_with(|| {
             exits.states.push(exit.state);
             exits.states.len() as u32 - 1

@@ -145,6 +145,7 @@ impl Lowering<'_> {
                         let location = Some(graph[node].site.location()).filter(|_| graph[node].op != Op::Return);
                         self.code.builder.set_srcloc(location.unwrap_or_default());
                     }
+                    self.count_guard(node);
                     if self.values[node].is_none() && !self.guard_and_unbox(&graph[block].nodes[position..]) {
                         self.values[node] = self.node(node, block);
                     }
