@@ -31,10 +31,11 @@ macro_rules! tests {
 use tests;
 
 fn main() -> std::process::ExitCode {
+    differential::serve_if_asked();
     let mut all = programs::trials();
     all.extend(trials("command_line", command_line::TESTS));
     all.extend(transcripts::trials());
-    all.push(differential::trial());
+    all.extend(differential::trials());
     all.extend(trials("embedding", embedding::TESTS));
     all.extend(trials("webassembly", webassembly::TESTS));
     all.extend(trials("optimizer", optimizer::TESTS).into_iter().chain(optimizer::snapshots()));
