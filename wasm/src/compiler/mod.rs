@@ -255,6 +255,8 @@ impl<'a, 'f> Translator<'a, 'f> {
             }
             Op::Trap(kind) => {
                 self.mark_cold();
+                // Cranelift folds a block that only traps into the branch to it, and the trap gets the branch's offset.
+                self.builder.ins().sequence_point();
                 self.builder.ins().trap(trap_code(kind));
                 self.is_live = false;
             }

@@ -95,6 +95,13 @@ fn endless_code_can_be_interrupted() {
 }
 
 #[test]
+fn a_conditional_unreachable_has_its_own_offset_in_every_tier() {
+    let text = r#"(module (func (export "check") (param i32) (if (local.get 0) (then unreachable))))"#;
+    let traps = MODES.map(|mode| trap(Program::new(mode, text).call("check", &[Value::I32(1)])));
+    assert!(traps.iter().all(|trap| *trap == traps[0]), "{traps:#?}");
+}
+
+#[test]
 fn a_trap_has_the_same_backtrace_in_every_tier() {
     let text = r#"(module (memory 1)
       (func $read (param i32) (result i32) (i32.load (local.get 0)))
