@@ -96,6 +96,7 @@ impl Lowering<'_> {
         let handler = if is_tail { self.frames[self.source.first_frame].handler } else { self.handler() };
         let handler = handler.map(|handler| handler.after_call);
         handler.into_iter().for_each(|label| self.mark_used(label));
+        self.position = self.source.call_site.filter(|_| is_tail).unwrap_or(self.position);
         self.emit(Op::Call(Call { callee, signature, is_tail: false, handler }));
         if is_tail {
             self.return_from_source();

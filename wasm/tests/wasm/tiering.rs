@@ -102,6 +102,16 @@ fn a_conditional_unreachable_has_its_own_offset_in_every_tier() {
 }
 
 #[test]
+fn an_inlined_function_leaves_the_backtrace_when_it_makes_a_tail_call() {
+    let text =
+        r#"(module (func $fail unreachable) (func $pass (return_call $fail)) (func (export "run") (call $pass)))"#;
+    for mode in MODES {
+        let frames = trap(Program::new(mode, text).call("run", &[])).frames;
+        assert_eq!(Vec::from_iter(frames.iter().map(|frame| &frame.function_name)), ["fail", "run"], "{mode}");
+    }
+}
+
+#[test]
 fn a_trap_has_the_same_backtrace_in_every_tier() {
     let text = r#"(module (memory 1)
       (func $read (param i32) (result i32) (i32.load (local.get 0)))
