@@ -72,6 +72,7 @@ fn wording(reason: Reason) -> [&'static str; 3] {
             "a change to one of them",
             "Finish setting up globals and prototypes before the hot code runs, and keep state that changes in an object.",
         ],
+        Reason::Forced => ["nothing", "the setting `js.fail-guards`", "Run without that setting, which is for tests."],
     }
 }
 
