@@ -3,6 +3,7 @@
 //!
 //! A few seeds run by default. `TIERUP_SEEDS=1000..2000` runs others, and reports the totals.
 
+mod adapter;
 mod campaign;
 mod grammar;
 mod javascript;

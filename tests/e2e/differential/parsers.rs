@@ -132,7 +132,8 @@ fn shrink(seed: u64, fails: Fails) -> Case {
 
 fn check(case: &Case) -> Outcome {
     let text = String::from_utf8_lossy(&case.input);
-    let options = CompileOptions { stack_limit: StackLimit::below_here(1 << 20), check_regexp: |_, _| Ok(()) };
+    let (stack_limit, debuggable) = (StackLimit::below_here(1 << 20), text.len().is_multiple_of(4));
+    let options = CompileOptions { stack_limit, check_regexp: |_, _| Ok(()), debuggable };
     let source = || Source::new("fuzzed", &*text);
     let is_accepted = match &case.mode[..] {
         "script" => compile_script(source(), options).is_ok_and(|script| compile_all(script, options)),

@@ -11,11 +11,10 @@ use std::sync::{LazyLock, Mutex};
 use fastrand::Rng;
 use tierup_backend::{Backend, Stats};
 use tierup_wasm::{
-    Error, Extern, ExternType, Func, Global, Instance, Memory, Module, Ref, Store, Table, Tag, ValType, Value,
+    Error, Extern, ExternType, Func, Global, Instance, Memory, Module, Ref, Store, Table, Tag, TrapKind, ValType, Value,
 };
-use wasm_encoder::reencode::{self, Reencode};
-use wasmparser::Operator;
 
+use super::adapter::{FUEL, adapt};
 use super::{Case, Fails, Outcome, Subject, added_settings, compare, settings, shrink_bytes};
 
 pub static SUBJECT: Subject =
@@ -23,7 +22,6 @@ pub static SUBJECT: Subject =
 
 /// Names the executable that `tests/wasm-smith` builds.
 const GENERATOR_VARIABLE: &str = "TIERUP_WASM_SMITH";
-const FUEL: &str = "fuel for the test";
 const FUEL_PER_CALL: i32 = 150;
 const ROUNDS: usize = 6;
 
@@ -47,58 +45,21 @@ fn smith(entropy: &[u8]) -> std::io::Result<Vec<u8>> {
     output.read_exact(&mut module).map(|()| module)
 }
 
-/// Exports the fuel, so that each call can have its own, and refuses a module that could sleep.
-struct Adapter {
-    globals: u32,
-}
-
-impl Reencode for Adapter {
-    type Error = ();
-
-    fn parse_export_section(
-        &mut self,
-        exports: &mut wasm_encoder::ExportSection,
-        section: wasmparser::ExportSectionReader<'_>,
-    ) -> Result<(), reencode::Error<()>> {
-        exports.export(FUEL, wasm_encoder::ExportKind::Global, self.globals - 1);
-        reencode::utils::parse_export_section(self, exports, section)
-    }
-
-    fn global_type(&mut self, ty: wasmparser::GlobalType) -> Result<wasm_encoder::GlobalType, reencode::Error<()>> {
-        self.globals += 1;
-        reencode::utils::global_type(self, ty)
-    }
-
-    fn instruction<'a>(
-        &mut self,
-        operator: Operator<'a>,
-    ) -> Result<wasm_encoder::Instruction<'a>, reencode::Error<()>> {
-        match operator {
-            Operator::MemoryAtomicWait32 { .. } | Operator::MemoryAtomicWait64 { .. } => {
-                Err(reencode::Error::UserError(()))
-            }
-            _ => reencode::utils::instruction(self, operator),
-        }
-    }
-}
-
-fn case_from(mode: &str, entropy: &[u8]) -> Option<Case> {
+fn case_from(seed: u64, entropy: &[u8]) -> Option<Case> {
     let bytes = Some(smith(entropy).expect("the generator answers")).filter(|bytes| !bytes.is_empty())?;
-    let mut module = wasm_encoder::Module::new();
-    Adapter { globals: 0 }.parse_core_module(&mut module, wasmparser::Parser::new(0), &bytes).ok()?;
-    Some(Case { mode: mode.to_owned(), input: module.finish() })
+    let mut random = Rng::with_seed(seed);
+    let thresholds = [("baseline", 3), ("optimize", 8), ("loop", 3)];
+    let mode = thresholds.map(|(name, end)| format!("wasm.{name}-threshold={}", random.u32(0..end))).join(",");
+    Some(Case { mode, input: adapt(&bytes, random.u8(..3) > 0)? })
 }
 
 /// The seed's case, and the bytes that it came from.
 fn plan(seed: u64) -> (Case, Vec<u8>) {
     let mut random = Rng::with_seed(seed);
-    let [baseline, optimize, in_loop] = [random.u32(1..3), random.u32(1..12), random.u32(1..4)];
-    let mixed =
-        format!("wasm.baseline-threshold={baseline},wasm.optimize-threshold={optimize},wasm.loop-threshold={in_loop}");
     loop {
         let mut entropy = vec![0; random.usize(600..4000)];
         random.fill(&mut entropy);
-        if let Some(case) = case_from(&mixed, &entropy) {
+        if let Some(case) = case_from(seed, &entropy) {
             return (case, entropy);
         }
     }
@@ -111,7 +72,7 @@ fn generate(seed: u64) -> Case {
 fn shrink(seed: u64, fails: Fails) -> Case {
     let (mut smallest, entropy) = plan(seed);
     shrink_bytes(entropy, |entropy| {
-        let case = case_from(&smallest.mode, entropy).filter(|case| case.input.len() <= smallest.input.len());
+        let case = case_from(seed, entropy).filter(|case| case.input.len() <= smallest.input.len());
         case.filter(|case| fails(case)).map(|case| smallest = case).is_some()
     });
     smallest
@@ -168,6 +129,18 @@ fn describe(store: &Store, values: &[Value]) -> String {
     values.iter().map(describe).collect::<Vec<_>>().join(" ")
 }
 
+fn describe_failure(store: &Store, error: Error) -> String {
+    match error {
+        Error::Exception(thrown) => format!("threw {}", describe(store, &thrown.exception(store).unwrap().1)),
+        // Compiled code may merge a load with the instruction that uses it, and then has only the latter's offset.
+        Error::Trap(mut trap) if trap.kind == TrapKind::MemoryOutOfBounds => {
+            trap.frames.iter_mut().take(1).for_each(|frame| frame.offset = 0);
+            trap.to_string()
+        }
+        error => error.to_string(),
+    }
+}
+
 type Log = Rc<RefCell<Vec<String>>>;
 
 fn import(store: &Store, ty: ExternType, log: Log) -> tierup_wasm::Result<Extern> {
@@ -206,7 +179,7 @@ fn run(module: &Module, mode: &str) -> Option<(Vec<String>, Stats)> {
     match Instance::new(&store, module, &imports.collect::<Option<Vec<_>>>()?) {
         Ok(instance) => exercise(&store, instance, &log),
         Err(Error::Link(_)) => return None,
-        Err(error) => log.borrow_mut().push(format!("instantiating: {error}")),
+        Err(error) => log.borrow_mut().push(format!("instantiating: {}", describe_failure(&store, error))),
     }
     Some((log.take(), store.backend().events().stats()))
 }
@@ -220,8 +193,7 @@ fn exercise(store: &Store, instance: Instance, log: &Log) {
         let arguments: Vec<_> = function.ty(store).params().iter().map(|&ty| argument(ty, &mut random)).collect();
         let outcome = match function.call(store, &arguments) {
             Ok(results) => format!("gave {}", describe(store, &results)),
-            Err(Error::Exception(thrown)) => format!("threw {}", describe(store, &thrown.exception(store).unwrap().1)),
-            Err(error) => error.to_string(),
+            Err(error) => describe_failure(store, error),
         };
         log.borrow_mut().push(format!("{:?} ({}) {outcome}", function.index(store), describe(store, &arguments)));
         let globals = exports.iter().filter(|export| matches!(export, Extern::Global(_)));

@@ -27,7 +27,7 @@ fn configure(random: &mut Unstructured) -> Result<Config> {
         canonicalize_nans: true,
         export_everything: true,
         // Most modules that may trap do so within a few instructions.
-        disallow_traps: random.ratio(1, 2)?,
+        disallow_traps: random.ratio(2, 3)?,
         allow_start_export: random.ratio(1, 8)?,
         max_imports: if random.ratio(1, 8)? { 3 } else { 0 },
         simd_enabled,
