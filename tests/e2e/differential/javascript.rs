@@ -41,7 +41,7 @@ fn choose_mode(random: &mut Rng) -> String {
         (0.5, "optimizer.cranelift=false".to_owned()),
         (0.15, format!("{}=false", random.choice(passes()).expect("there are passes"))),
         (0.7, format!("js.array-loop-threshold={}", random.u32(1..20))),
-        (0.01, format!("gc.stress={},gc.verify=true", random.u32(40..200))),
+        (0.01, format!("gc.stress={},gc.verify=true,gc.move=true", random.u32(40..200))),
         (0.02, "backend.verify=true".to_owned()),
     ];
     for (_, extra) in extras.iter().filter(|(share, _)| random.f32() < *share) {
