@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, Graph, Op, Rep, Type, Writes, find_loops};
+use crate::ir::{Block, Graph, Node, Op, Rep, Type, Writes, find_loops};
 use crate::reduce::{Facts, Reducer};
 
 /// What is known at the end of each reachable block.
@@ -31,8 +31,14 @@ pub fn run(graph: &mut Graph, removes_redundancy: bool) -> EndFacts {
             simplify_phis(&mut reducer.graph, block, &ends);
         }
         let mut nodes = std::mem::take(&mut reducer.graph[block].nodes);
-        let terminator = nodes.pop().expect("every block has a terminator");
-        nodes.into_iter().for_each(|node| reducer.revisit(node));
+        let mut terminator = nodes.pop().expect("every block has a terminator");
+        for node in nodes {
+            if end_at_failing_guard(&mut reducer, node) {
+                terminator = node;
+                break;
+            }
+            reducer.revisit(node);
+        }
         reducer.graph.resolve_inputs(terminator);
         reducer.graph.append(block, terminator);
         fold_branch(&mut reducer, block);
@@ -70,6 +76,20 @@ fn simplify_phis(graph: &mut Graph, block: Block, ends: &EndFacts) {
             graph[phi].ty &= ty;
         }
     }
+}
+
+/// Makes a guard that cannot pass into an exit. What follows it leans on a test that is no longer in the graph, so
+/// hoisting would take it for safe.
+fn end_at_failing_guard(reducer: &mut Reducer, node: Node) -> bool {
+    let Op::Guard(holds) = reducer.graph[node].op else { return false };
+    if reducer.truth_of(reducer.graph.resolve(reducer.graph[node].inputs[0])) != Some(!holds) {
+        return false;
+    }
+    let (graph, block) = (&mut reducer.graph, reducer.block);
+    graph[node].op = Op::Exit;
+    graph[node].inputs.clear();
+    std::mem::take(&mut graph[block].successors).into_iter().for_each(|next| graph.remove_predecessor(block, next));
+    true
 }
 
 fn fold_branch(reducer: &mut Reducer, block: Block) {
