@@ -351,7 +351,7 @@ const COUNT_LOOP: Handler = handler(|cpu| {
 static LOOK_AT_LOOP: Handler = handler(|cpu| {
     let (&Instruction { a, c, .. }, vm) = (cpu.instruction(), cpu.vm);
     let id = Some((c >> 32) as u32).filter(|&id| id != NO_LOOP_ID).map(LoopId);
-    vm.store.look_at_loop(vm, function(vm.to_bits() + u64::from(a)), id, false);
+    vm.store.look_at_loop(vm, function(vm.to_bits() + u64::from(a)), id, tierup_backend::Tier::Interpreter);
     cpu.reload().next()
 });
 

@@ -27,6 +27,11 @@ const UNLIMITED: i64 = i64::MAX / 2;
 /// What a compile costs whatever the function's size, in the same unit as that size.
 const FIXED_COMPILE_BYTES: u64 = 100;
 
+/// A function no larger than this is optimized so quickly that its loops skip baseline code.
+const SMALL_BYTES: usize = 600;
+/// Leaving baseline code gains this many times less than leaving the interpreter.
+const OPTIMIZING_DISCOUNT: u64 = 16;
+
 /// How a call should be run.
 pub(crate) enum Route {
     Host,
@@ -44,10 +49,24 @@ struct FunctionState {
     has_failed: Cell<bool>,
     /// The best code that starts at the function's start.
     best: Cell<Option<(Tier, *const u8)>>,
-    /// Code that starts at a loop: the one named, or any outermost one.
-    loop_entries: RefCell<Vec<(LoopId, *const u8)>>,
+    loop_entries: RefCell<Vec<LoopCode>>,
     /// One bit for each tier.
     has_run_in: Cell<u8>,
+}
+
+/// Code that starts at a loop: the one named, or any outermost one.
+#[derive(Clone, Copy)]
+struct LoopCode {
+    hot: LoopId,
+    tier: Tier,
+    entry: *const u8,
+}
+
+impl FunctionState {
+    fn best_at(&self, id: LoopId, is_outermost: bool) -> Option<LoopCode> {
+        let entries = self.loop_entries.borrow();
+        entries.iter().filter(|code| code.hot == id || is_outermost).max_by_key(|code| code.tier).copied()
+    }
 }
 
 /// The code of one module in one store, which its instances share.
@@ -206,28 +225,19 @@ impl Store {
         };
         match state.best.get() {
             None if tier > Tier::Interpreter => self.request(vm, Request { function, tier, entry: None }, heat),
-            // Leaving baseline code gains much less than leaving the interpreter.
-            Some((best, _)) if tier > best => self.request(vm, Request { function, tier, entry: None }, heat / 16),
+            
+            Some((best, _)) if tier > best => self.request(vm, Request { function, tier, entry: None }, heat / OPTIMIZING_DISCOUNT),
             _ => {}
         }
     }
 
-    /// Called when a loop has spent its function's budget.
+    /// Called when a loop that runs in `tier` has spent its function's budget.
     #[cold]
-    pub(crate) fn look_at_loop(&self, vm: Vm, function: Owned<Function>, id: Option<LoopId>, is_compiled: bool) {
-        let (settings, state) = (self.backend.settings(), vm.module.function(function.index));
+    pub(crate) fn look_at_loop(&self, vm: Vm, function: Owned<Function>, id: Option<LoopId>, tier: Tier) {
+        let state = vm.module.function(function.index);
         let was_called = self.account(state, function);
         match id {
-            Some(_) if !was_called => {
-                let heat = vm.module.heat(function.index, state.work_in_one_call.get());
-                // Each of these compiles the whole function again, so each must be earned more than the last.
-                let earlier = state.loop_entries.borrow().len() + usize::from(state.best.get().is_some());
-                let threshold =
-                    if is_compiled { settings.wasm_optimize_threshold } else { settings.wasm_loop_threshold };
-                if heat >> (earlier - usize::from(is_compiled)).min(16) >= threshold.into() {
-                    self.request(vm, Request { function: function.index, tier: settings.max_tier, entry: id }, heat);
-                }
-            }
+            Some(id) if !was_called => self.consider_loop_entry(vm, function.index, id, tier),
             _ => self.consider_compiling(vm, function.index),
         }
         if was_called {
@@ -236,29 +246,48 @@ impl Store {
         }
     }
 
-    /// The same for baseline code. Gives the code that can finish its call from this loop, if there is any.
-    pub(crate) fn look_at_compiled_loop(
-        &self,
-        function: Owned<Function>,
-        id: LoopId,
-        is_outermost: bool,
-    ) -> Option<*const u8> {
-        let vm = function.context?;
-        self.look_at_loop(vm, function, Some(id), true);
-        let serves = |&(hot, _): &(LoopId, _)| hot == id || is_outermost;
-        let is_ready = vm.module.function(function.index).loop_entries.borrow().iter().any(serves);
-        is_ready.then(|| self.loop_entry(vm, function, id))
+    fn consider_loop_entry(&self, vm: Vm, function: FuncIndex, id: LoopId, running: Tier) {
+        let (settings, state) = (self.backend.settings(), vm.module.function(function));
+        let heat = vm.module.heat(function, state.work_in_one_call.get());
+        let (tier, threshold, urgency) = match running {
+            Tier::Interpreter if vm.info().body_bytes(function) > SMALL_BYTES => {
+                (Tier::Baseline, settings.wasm_loop_threshold, heat)
+            }
+            Tier::Interpreter => (settings.max_tier, settings.wasm_loop_threshold, heat),
+            _ => (settings.max_tier, settings.wasm_optimize_threshold, heat / OPTIMIZING_DISCOUNT),
+        };
+        // Each of these compiles the whole function again, so each must be earned more than the last.
+        let has_start = state.best.get().is_some_and(|(best, _)| best >= tier);
+        let earlier = state.loop_entries.borrow().iter().filter(|code| code.tier >= tier).count() + usize::from(has_start);
+        if heat >> earlier.min(16) >= threshold.into() {
+            self.request(vm, Request { function, tier, entry: Some(id) }, urgency);
+        }
     }
 
-    /// The code that finishes a call from one of the loops that have been given a way in.
+    /// The same for baseline code. Gives better code that can finish its call from this loop, if there is any.
+    pub(crate) fn look_at_compiled_loop(&self, function: Owned<Function>, id: LoopId, is_outermost: bool) -> Option<*const u8> {
+        let vm = function.context?;
+        self.look_at_loop(vm, function, Some(id), Tier::Baseline);
+        let better = vm.module.function(function.index).best_at(id, is_outermost);
+        better.filter(|code| code.tier > Tier::Baseline).map(|code| self.enter_loop(vm, function, code))
+    }
+
+    /// The code that finishes an interpreted call from one of the loops that have been given a way in.
     pub(crate) fn loop_entry(&self, vm: Vm, function: Owned<Function>, id: LoopId) -> *const u8 {
-        let (tier, state) = (self.backend.settings().max_tier, vm.module.function(function.index));
-        // The work that compiled code does goes uncounted, so the next call gets a look with a guess at it.
-        function.budget.set(function.budget.get().min(0) - SLICE);
+        let state = vm.module.function(function.index);
+        // A loop that no code was made for was given its way in for being outermost.
+        let code = state.best_at(id, false).or_else(|| state.best_at(id, true));
+        self.enter_loop(vm, function, code.expect("the loop has a way in"))
+    }
+
+    fn enter_loop(&self, vm: Vm, function: Owned<Function>, LoopCode { tier, entry, .. }: LoopCode) -> *const u8 {
+        if tier == self.backend.settings().max_tier {
+            // The work that this code does goes uncounted, so the next call gets a look with a guess at it.
+            function.budget.set(function.budget.get().min(0) - SLICE);
+        }
         self.note_run(vm, function.index, tier);
         self.backend.events().record(Event::OsrEntry { function: vm.info().label(function.index), tier });
-        let entries = state.loop_entries.borrow();
-        entries.iter().find(|(hot, _)| *hot == id).unwrap_or(&entries[0]).1
+        entry
     }
 
     fn note_run(&self, vm: Vm, function: FuncIndex, tier: Tier) {
@@ -323,7 +352,7 @@ impl Store {
             let Ok((code, _)) = outcome else { continue };
             match (request.entry, state.bytecode.get()) {
                 (Some(id), Some(bytecode)) => {
-                    state.loop_entries.borrow_mut().push((id, code.entry()));
+                    state.loop_entries.borrow_mut().push(LoopCode { hot: id, tier: request.tier, entry: code.entry() });
                     state.work_in_one_call.set(0);
                     bytecode.leave_at_loops(id);
                 }
