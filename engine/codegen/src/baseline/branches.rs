@@ -9,8 +9,7 @@ use tierup_vm::cache::Seen;
 
 use super::compile::Compiler;
 use super::plan::Fast;
-use super::side_exit::Slow;
-use crate::Type;
+use crate::{Helpers, Type};
 
 impl Compiler<'_> {
     /// Emits the instruction if it is a test or a branch, and says whether it was.
@@ -155,7 +154,7 @@ impl Compiler<'_> {
             [value, atom].map(|string| self.code.load(types::I32, string, JsString::LENGTH_OFFSET as i32));
         let differs = self.code.ins().icmp(IntCC::NotEqual, length, wanted);
         self.code.jump_if(differs, no);
-        let is_equal = self.code.call_preserving(&Slow::equal_strings, &[value, atom]);
+        let is_equal = self.code.call_preserving(&Helpers::strict_equals, &[value, atom]);
         self.code.branch(is_equal, yes, no);
     }
 

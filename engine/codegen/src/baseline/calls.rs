@@ -7,8 +7,7 @@ use tierup_vm::{Code, Function, Value as Js, Vm};
 
 use super::compile::Compiler;
 use super::plan::Fast;
-use super::side_exit::Slow;
-use crate::Type;
+use crate::{Helpers, Type};
 
 impl Compiler<'_> {
     pub fn call(&mut self, call: &CallView, fast: &Fast) {
@@ -64,9 +63,7 @@ impl Compiler<'_> {
     fn call_value(&mut self, callee: Value, this: Value, arguments: &[Value], new_target: Option<Value>) -> Value {
         self.code.pass_arguments(arguments, 0);
         let (vm, count) = (self.code.vm(), self.code.word(arguments.len() as u64));
-        match new_target {
-            None => self.code.call(&Slow::call_value, &[vm, callee, this, count]),
-            Some(target) => self.code.call(&Slow::construct_value, &[vm, callee, this, count, target]),
-        }
+        let helper = if new_target.is_some() { &Helpers::construct } else { &Helpers::call };
+        self.code.call(helper, &[vm, callee, this, new_target.unwrap_or(this), count])
     }
 }

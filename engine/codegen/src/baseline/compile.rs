@@ -13,7 +13,7 @@ use super::plan::Fast;
 use super::registers::Known;
 use super::side_exit::{Slow, THROWN};
 use super::{BaselineJob, TAKE_OVER};
-use crate::{Emitter, Type, entry_signature};
+use crate::{Emitter, Helpers, Type, entry_signature};
 
 pub(super) struct Compiler<'a> {
     pub code: Emitter<'a>,
@@ -316,19 +316,17 @@ impl Compiler<'_> {
                 _,
             ) => {
                 self.set_site();
-                (Some(dst), Slow::get_named, vec![self.cache(), self.read(object)])
+                let object = self.read(object);
+(Some(dst), Helpers::get_property, vec![self.cache(), object, object])
             }
             (I::SetProperty { strict, object, src, .. }, _) => {
                 self.set_site();
-                (
-                    None,
-                    Slow::set_named,
-                    vec![self.cache(), self.read(object), self.read(src), self.code.int32(strict.into())],
-                )
+                let strict = self.code.ins().iconst(types::I8, i64::from(strict));
+                (None, Helpers::set_property, vec![self.cache(), self.read(object), self.read(src), strict])
             }
             (I::GetElement { dst, object, key }, _) => {
                 self.set_site();
-                (Some(dst), Slow::get_keyed, vec![self.cache(), self.read(object), self.read(key)])
+                (Some(dst), Helpers::get_element, vec![self.cache(), self.read(object), self.read(key)])
             }
             _ => return self.execute(instruction),
         };

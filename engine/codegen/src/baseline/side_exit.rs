@@ -2,10 +2,10 @@
 
 use tierup_backend::helper_table;
 use tierup_bytecode::{BytecodeOffset, Instruction, Register};
-use tierup_vm::cache::{ElementCache, PropertyCache};
+
 use tierup_vm::interpreter::{self, generic};
 use tierup_vm::tiering::IDLE_BUDGET;
-use tierup_vm::{Frame, Op, Value, Vm, ops};
+use tierup_vm::{Frame, Op, Value, Vm};
 
 use super::{Baseline, ResumePoint};
 
@@ -30,24 +30,6 @@ helper_table! {
     fn binary(vm: &mut Vm, op: *mut Op, lhs: Value, rhs: Value) -> Value {
         // SAFETY: see above.
         unsafe { (*op).instruction.as_binary().map_or(Value::EXCEPTION, |(operator, ..)| generic::binary(vm, op, operator, lhs, rhs)) }
-    }
-    fn get_named(vm: &mut Vm, cache: &mut PropertyCache, object: Value) -> Value {
-        Value::from_result(cache.get_with(vm, object, object))
-    }
-    fn set_named(vm: &mut Vm, cache: &mut PropertyCache, object: Value, value: Value, strict: u32) -> Value {
-        Value::from_result(cache.set(vm, object, value, strict != 0).map(|()| value))
-    }
-    fn get_keyed(vm: &mut Vm, cache: &mut ElementCache, object: Value, key: Value) -> Value {
-        Value::from_result(cache.get(vm, object, key))
-    }
-    fn equal_strings(lhs: Value, rhs: Value) -> bool { ops::strict_equals(lhs, rhs) }
-    fn call_value(vm: &mut Vm, callee: Value, this: Value, count: usize) -> Value {
-        // SAFETY: the arguments are in place.
-        unsafe { ops::call_any(vm, callee, this, count) }
-    }
-    fn construct_value(vm: &mut Vm, callee: Value, this: Value, count: usize, new_target: Value) -> Value {
-        // SAFETY: the arguments are in place.
-        unsafe { ops::construct_any(vm, callee, this, count, new_target) }
     }
     fn push_frame(vm: &mut Vm, callee: Value, this: Value, count: usize) -> *mut Frame {
         // SAFETY: the arguments are in place.
