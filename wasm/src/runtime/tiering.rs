@@ -225,8 +225,10 @@ impl Store {
         };
         match state.best.get() {
             None if tier > Tier::Interpreter => self.request(vm, Request { function, tier, entry: None }, heat),
-            
-            Some((best, _)) if tier > best => self.request(vm, Request { function, tier, entry: None }, heat / OPTIMIZING_DISCOUNT),
+
+            Some((best, _)) if tier > best => {
+                self.request(vm, Request { function, tier, entry: None }, heat / OPTIMIZING_DISCOUNT)
+            }
             _ => {}
         }
     }
@@ -258,14 +260,20 @@ impl Store {
         };
         // Each of these compiles the whole function again, so each must be earned more than the last.
         let has_start = state.best.get().is_some_and(|(best, _)| best >= tier);
-        let earlier = state.loop_entries.borrow().iter().filter(|code| code.tier >= tier).count() + usize::from(has_start);
+        let earlier =
+            state.loop_entries.borrow().iter().filter(|code| code.tier >= tier).count() + usize::from(has_start);
         if heat >> earlier.min(16) >= threshold.into() {
             self.request(vm, Request { function, tier, entry: Some(id) }, urgency);
         }
     }
 
     /// The same for baseline code. Gives better code that can finish its call from this loop, if there is any.
-    pub(crate) fn look_at_compiled_loop(&self, function: Owned<Function>, id: LoopId, is_outermost: bool) -> Option<*const u8> {
+    pub(crate) fn look_at_compiled_loop(
+        &self,
+        function: Owned<Function>,
+        id: LoopId,
+        is_outermost: bool,
+    ) -> Option<*const u8> {
         let vm = function.context?;
         self.look_at_loop(vm, function, Some(id), Tier::Baseline);
         let better = vm.module.function(function.index).best_at(id, is_outermost);

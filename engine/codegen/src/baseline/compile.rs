@@ -317,7 +317,7 @@ impl Compiler<'_> {
             ) => {
                 self.set_site();
                 let object = self.read(object);
-(Some(dst), Helpers::get_property, vec![self.cache(), object, object])
+                (Some(dst), Helpers::get_property, vec![self.cache(), object, object])
             }
             (I::SetProperty { strict, object, src, .. }, _) => {
                 self.set_site();

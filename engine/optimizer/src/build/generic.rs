@@ -82,6 +82,18 @@ impl Builder<'_> {
         })
     }
 
+    pub(super) fn type_of(&mut self, value: Node) -> Option<Node> {
+        self.choose(|this, join| {
+            for (ty, name) in
+                [(Type::NUMBER, "number"), (Type::STRING, "string"), (Type::ARRAY | Type::OTHER_OBJECT, "object")]
+            {
+                let matches = this.test(value, ty);
+                this.case(join, matches, true, |this| Some(this.constant(this.vm.key_for(name).raw())))?;
+            }
+            Some(this.quiet(&Helpers::type_of, Type::STRING, &[value]))
+        })
+    }
+
     pub(super) fn element_key(&mut self, key: Node, object: Node) -> Node {
         if self.has_ever_failed() {
             return self.generic(&Helpers::to_element_key, Type::VALUE, &[key, object]);

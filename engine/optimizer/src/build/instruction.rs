@@ -82,7 +82,7 @@ impl Builder<'_> {
                 let truth = self.truthiness(self.get(src))?;
                 (dst, self.boolean(truth, false))
             }
-            I::TypeOf { dst, src } => (dst, self.quiet(&Helpers::type_of, Type::STRING, &[self.get(src)])),
+            I::TypeOf { dst, src } => (dst, self.type_of(self.get(src))?),
             I::Compare { op, dst, lhs, rhs, when } => {
                 let truth = self.comparison(op, self.get(lhs), self.get(rhs))?;
                 (dst, self.boolean(truth, when))
