@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tierup::Interrupter;
-use tierup_backend::{Backend, Listing};
+use tierup_backend::Backend;
 use tierup_wasm::wasi::{self, Wasi};
 use tierup_wasm::{Error, Instance, Module, Store, TrapKind, Value};
 
@@ -39,25 +39,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn load(file: &Path) -> Result<Module> {
+pub fn load(file: &Path) -> Result<Module> {
     let name = file.display().to_string();
     let bytes = std::fs::read(file).with_context(|| format!("cannot read {name}"))?;
     Module::new(&name, bytes).map_err(|error| match error {
         Error::Text(located) => anyhow!(located),
         error => anyhow!("{name}: {error}"),
     })
-}
-
-/// For `tierup dump`: one part of each function's listing. Nothing is run, since compiling needs no feedback.
-pub fn listings(file: &Path, wanted: Option<&str>, engine: &EngineArgs, part: fn(&Listing) -> &str) -> Result<String> {
-    let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
-    let listings = load(file)?.listings(&Backend::new(engine.settings()?), is_wanted)?;
-    if let (Some(name), []) = (wanted, &listings[..]) {
-        bail!("{} has no function named {name}", file.display());
-    }
-    let sections =
-        listings.iter().map(|(name, listing)| format!("function {}\n{}", name.escape_debug(), part(listing)));
-    Ok(sections.collect::<Vec<_>>().join("\n"))
 }
 
 pub fn world(name: &str, arguments: &[String], engine: &EngineArgs) -> Result<Wasi> {

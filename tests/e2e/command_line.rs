@@ -60,7 +60,7 @@ impl Run {
 crate::tests! {
     fn dump_prints_one_function_at_each_front_end_stage() {
         let dump = |arguments: &[&str], text: &[u8]| tierup(&[&["dump"], arguments].concat(), &[("a.js", text)], "");
-        let stage = |stage| dump(&[stage, "a.js", "--function", "f"], b"throw 0;\nfunction f(a){return a}");
+        let stage = |stage| dump(&[stage, "a.js", "--function", "f", "--no-source"], b"throw 0;\nfunction f(a){return a}");
         stage("ast").prints("function f at 2:1\n(Parameter a)\nParameter\n  a\nReturn\n  a\n");
         stage("bytecode").prints("function f at 2:1\n1 parameters, 3 registers\n    0  Return src=r2\n");
         dump(&["tokens", "a.js"], b"/a/\n/ b").prints(

@@ -27,7 +27,18 @@ fn stats(program: &str, options: &[&str]) -> Stats {
 /// The IR without its frame states, which change whenever the bytecode generator does.
 fn ir(pass: &str, is_on: bool) -> String {
     let (file, switch) = (format!("tests/ir/{pass}.js"), format!("optimizer.{pass}={is_on}"));
-    let text = tierup(&["dump", "ir", &file, "--function", "f", "--set", &switch, "--set", "backend.verify=true"]);
+    let text = tierup(&[
+        "dump",
+        "ir",
+        &file,
+        "--no-source",
+        "--function",
+        "f",
+        "--set",
+        &switch,
+        "--set",
+        "backend.verify=true",
+    ]);
     let starts_state = |word: &&str| word.starts_with('f') && word.contains('@');
     let shorten = |line: &str| line.split(' ').take_while(|word| !starts_state(word)).collect::<Vec<_>>().join(" ");
     text.lines().skip(1).map(shorten).collect::<Vec<_>>().join("\n")

@@ -12,7 +12,10 @@ use regex::Regex;
 
 use crate::programs::MODES;
 
-const PAGES: &[&str] = &["docs/debugger.md"];
+const PAGES: &[&str] = &["docs/debugger.md", "docs/dump.md", "docs/tour.md"];
+/// In machine code, addresses change from run to run. So may the length of what loads one, and with it every offset.
+const UNSTABLE: &str =
+    r"(?m)^ +[0-9a-f]+ (?<start> [a-z]+)(?: \w+, 0x[0-9a-f]{6,}$| [0-9a-f]+$)?|\[rip \+ 0x[0-9a-f]+\]";
 
 pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -51,9 +54,8 @@ fn check(page: PathBuf, mode: &str, is_updating: bool) -> Result<(), Failed> {
         }
     }
     let actual = parts.join("```");
-    // Addresses change from run to run.
-    let address = Regex::new("0x[0-9a-f_]{9,}")?;
-    let [old, new] = [&expected, &actual].map(|text| address.replace_all(text, "ADDRESS"));
+    let unstable = Regex::new(UNSTABLE)?;
+    let [old, new] = [&expected, &actual].map(|text| unstable.replace_all(text, "$start"));
     if old != new && is_updating {
         std::fs::write(&page, actual)?;
     } else if old != new {

@@ -14,6 +14,7 @@ mod api;
 mod compiler;
 mod error;
 mod interpreter;
+pub mod listing;
 mod lower;
 mod module;
 mod runtime;

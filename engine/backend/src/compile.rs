@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::print_errors::pretty_verifier_error;
 use cranelift_codegen::{Context, ir};
 use cranelift_module::{FuncId, ModuleReloc};
@@ -36,13 +37,6 @@ pub struct Job {
     /// `None` for a stub or trampoline, which is not counted as a compile.
     pub tier: Option<Tier>,
     pub target: Target,
-}
-
-/// A function as text, for `dump`.
-#[derive(Clone, Debug)]
-pub struct Listing {
-    pub clif: String,
-    pub assembly: String,
 }
 
 /// Machine code on its way to [`Backend::install`].
@@ -92,18 +86,9 @@ impl Backend {
         Ok(self.install(vec![compiled])?.remove(0))
     }
 
-    /// Compiles a function only to print it.
-    pub fn listing(&self, target: Target, function: ir::Function) -> Result<Listing, CompileError> {
-        let clif = function.display().to_string();
-        let mut context = Context::for_function(function);
-        context.set_disasm(true);
-        self.run_cranelift(target, &mut context)?;
-        Ok(Listing { clif, assembly: context.take_compiled_code().and_then(|code| code.vcode).unwrap_or_default() })
-    }
-
     fn generate(&self, job: &Job, function: ir::Function) -> Result<Compiled, CompileError> {
         let mut context = Context::for_function(function);
-        self.run_cranelift(job.target, &mut context)?;
+        self.run_cranelift(&**job.target.isa()?, &mut context)?;
         let code = context.compiled_code().expect("the compile succeeded");
         let relocation = |relocation| ModuleReloc::from_mach_reloc(relocation, &context.func, FuncId::from_u32(0));
         Ok(Compiled {
@@ -115,11 +100,10 @@ impl Backend {
         })
     }
 
-    fn run_cranelift(&self, target: Target, context: &mut Context) -> Result<(), CompileError> {
+    pub(crate) fn run_cranelift(&self, isa: &dyn TargetIsa, context: &mut Context) -> Result<(), CompileError> {
         if context.func.dfg.num_insts() > self.settings().backend_max_instructions {
             return Err(CompileError::TooLarge);
         }
-        let isa = &**target.isa()?;
         if self.settings().backend_verify {
             let report = |errors| CompileError::Internal(pretty_verifier_error(&context.func, None, errors));
             context.verify(isa).map_err(report)?;

@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 
-use crate::CompileError;
+use crate::{Architecture, CompileError};
 
 /// How hard Cranelift works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +37,21 @@ impl Target {
 
     pub fn isa(self) -> Result<&'static OwnedTargetIsa, CompileError> {
         static ISAS: [[OnceLock<Result<OwnedTargetIsa, String>>; 2]; 3] = [const { [const { OnceLock::new() }; 2] }; 3];
-        let isa = ISAS[self.effort as usize][usize::from(self.pinned_register)].get_or_init(|| self.build());
+        let isa = ISAS[self.effort as usize][usize::from(self.pinned_register)]
+            .get_or_init(|| self.build(cranelift_native::builder()?, false));
         isa.as_ref().map_err(|cause| CompileError::Unsupported(cause.clone()))
     }
 
-    fn build(self) -> Result<OwnedTargetIsa, String> {
+    /// For this processor or the plainest of an architecture. Its code says where its blocks start.
+    pub(crate) fn isa_for_listing(self, architecture: Option<Architecture>) -> Result<OwnedTargetIsa, String> {
+        let Some(name) = architecture.map(Architecture::name) else {
+            return self.build(cranelift_native::builder()?, true);
+        };
+        let builder = isa::lookup_by_name(&format!("{name}-unknown-linux-gnu"));
+        self.build(builder.map_err(|_| format!("this build has no code generator for {name}"))?, true)
+    }
+
+    fn build(self, processor: isa::Builder, notes_blocks: bool) -> Result<OwnedTargetIsa, String> {
         let mut flags = settings::builder();
         for (name, value) in [
             ("opt_level", if self.effort == Effort::Full { "speed" } else { "none" }),
@@ -54,11 +64,12 @@ impl Target {
             ("probestack_strategy", "inline"),
             ("enable_multi_ret_implicit_sret", "true"),
             ("unwind_info", "false"),
+            ("machine_code_cfg_info", if notes_blocks { "true" } else { "false" }),
             ("is_pic", "false"),
             ("use_colocated_libcalls", "false"),
         ] {
             flags.set(name, value).map_err(|error| error.to_string())?;
         }
-        cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+        processor.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
     }
 }

@@ -104,6 +104,7 @@ settings! {
     "backend.threads" backend_threads: usize = 0, "Compiler threads in the process; 0 is one fewer than the cores";
     "backend.verify" backend_verify: bool = cfg!(debug_assertions), "Verify CLIF and the optimizer's IR";
     "backend.perf-map" backend_perf_map: bool = false, "Name compiled code in /tmp/perf-PID.map, for perf";
+    "backend.locations" backend_locations: bool = false, "Note where each machine instruction comes from, as dump does";
     "backend.max-instructions" backend_max_instructions: usize = 1_000_000, "The most CLIF instructions in one compile";
 
     "gc.stress" gc_stress: u32 = 0, "Collect at every Nth allocation; 0 is off";
@@ -156,6 +157,11 @@ impl Settings {
     /// Whether the program waits for each compile.
     pub fn compiles_synchronously(&self) -> bool {
         self.eager || self.deterministic
+    }
+
+    /// Whether compiled JavaScript has source locations.
+    pub fn keeps_locations(&self) -> bool {
+        self.profile || self.backend_locations
     }
 
     /// The table as aligned text: key, value and help.

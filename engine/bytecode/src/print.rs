@@ -21,22 +21,25 @@ impl Display for Instruction {
     }
 }
 
+impl Bytecode {
+    /// The lines of its text, each with the instruction that it shows, if it shows one.
+    pub fn lines(&self) -> Vec<(Option<BytecodeOffset>, String)> {
+        let heading = format!("{} parameters, {} registers", self.parameter_count, self.register_count);
+        let instructions = self.instructions.iter().zip((0..).map(BytecodeOffset)).map(|(instruction, offset)| {
+            let target = instruction.jump().map_or(String::new(), |jump| format!(" ({:?})", jump.target(offset)));
+            (Some(offset), format!("{:5}  {instruction}{target}", offset.0))
+        });
+        let constants = self.constants.iter().enumerate().map(|(index, constant)| match constant {
+            crate::Constant::String(text) => format!("  k{index} = {:?}", text.to_string()),
+            other => format!("  k{index} = {other:?}"),
+        });
+        let tables = constants.chain(self.handlers.iter().map(|handler| format!("  {handler:?}")));
+        [(None, heading)].into_iter().chain(instructions).chain(tables.map(|text| (None, text))).collect()
+    }
+}
+
 impl Display for Bytecode {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} parameters, {} registers", self.parameter_count, self.register_count)?;
-        for (index, instruction) in self.instructions.iter().enumerate() {
-            write!(f, "{index:5}  {instruction}")?;
-            if let Some(jump) = instruction.jump() {
-                write!(f, " ({:?})", jump.target(BytecodeOffset(index as u32)))?;
-            }
-            writeln!(f)?;
-        }
-        for (index, constant) in self.constants.iter().enumerate() {
-            match constant {
-                crate::Constant::String(text) => writeln!(f, "  k{index} = {:?}", text.to_string())?,
-                other => writeln!(f, "  k{index} = {other:?}")?,
-            }
-        }
-        self.handlers.iter().try_for_each(|handler| writeln!(f, "  {handler:?}"))
+        self.lines().iter().try_for_each(|(_, text)| writeln!(f, "{text}"))
     }
 }

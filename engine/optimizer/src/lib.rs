@@ -20,7 +20,7 @@ use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
-use tierup_backend::{Backend, CompileError, Helper, clif};
+use tierup_backend::{Backend, CompileError, Helper, Line, clif};
 use tierup_bytecode::BytecodeOffset;
 use tierup_codegen::Machine;
 use tierup_vm::{Code, Function, Gc, List, OptimizedSite, Vm, Watchpoint};
@@ -29,6 +29,7 @@ pub use deopt::ExitTable;
 pub use history::{History, Stamp};
 pub use ir::{Field, InlineId, Placement, Rep, Site};
 pub use origins::{KeptCall, Refusal};
+pub use passes::Pass;
 pub use reason::Reason;
 
 /// What to compile.
@@ -81,15 +82,25 @@ impl Plan {
     pub fn size(&self) -> usize {
         self.graph.nodes.len()
     }
-    /// The optimized IR as text.
-    pub fn print(mut self) -> Result<String, CompileError> {
-        passes::optimize(&mut self.graph, self.backend.settings(), self.boldest)?;
-        Ok(self.graph.to_string())
+
+    /// The IR as text: after each run of the passes in `after`, or if there are none, after the last.
+    pub fn print(mut self, after: &[Pass]) -> Result<Vec<Line>, CompileError> {
+        let mut lines = Vec::new();
+        passes::optimize(&mut self.graph, self.backend.settings(), self.boldest, &mut |pass, graph| {
+            if after.contains(&pass) {
+                lines.push(Line::plain(format!("after {}:", pass.name())));
+                lines.extend(graph.lines());
+            }
+        })?;
+        if lines.is_empty() && !after.is_empty() {
+            lines.push(Line::plain("(the pass is turned off)"));
+        }
+        Ok(if after.is_empty() { self.graph.lines() } else { lines })
     }
 
     /// Optimizes and lowers. An exit returns what `deoptimize(vm, context, exit's number, saved values)` does.
     pub fn finish(mut self, deoptimize: Helper, context: usize) -> Result<(clif::Function, ExitTable), CompileError> {
-        passes::optimize(&mut self.graph, self.backend.settings(), self.boldest)?;
+        passes::optimize(&mut self.graph, self.backend.settings(), self.boldest, &mut |_, _| {})?;
         Ok(lower::lower(&self, deoptimize, context))
     }
 }

@@ -1,6 +1,6 @@
 //! Syntax trees as text: one node to a line, with its children indented below it.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use crate::ast::*;
 use crate::error::{Error, StackLimit};
@@ -10,8 +10,10 @@ use crate::scope::{Scope, Use};
 /// Deeper nodes are not indented further, so that the text grows in step with the tree.
 const DEEPEST_INDENT: usize = 100;
 
-pub fn print(code: &Code<'_>, names: &Names, stack_limit: StackLimit) -> Result<String, Error> {
-    let mut printer = Printer { code, names, stack_limit, text: String::new(), depth: 0, too_deep: false };
+/// The first line of each statement comes with its position.
+pub fn print(code: &Code<'_>, names: &Names, stack_limit: StackLimit) -> Result<Vec<(Option<u32>, String)>, Error> {
+    let mut printer =
+        Printer { code, names, stack_limit, lines: Vec::new(), position: None, depth: 0, too_deep: false };
     printer.scope(code.scope);
     for import in &code.module.imports {
         let from = code.module.requests[import.request].specifier;
@@ -33,22 +35,23 @@ pub fn print(code: &Code<'_>, names: &Names, stack_limit: StackLimit) -> Result<
     }
     code.body_scope.into_iter().for_each(|scope| printer.scope(scope));
     printer.statements(code.body);
-    if printer.too_deep { Err(Error::too_deep(code.scope.start)) } else { Ok(printer.text) }
+    if printer.too_deep { Err(Error::too_deep(code.scope.start)) } else { Ok(printer.lines) }
 }
 
 struct Printer<'a> {
     code: &'a Code<'a>,
     names: &'a Names,
     stack_limit: StackLimit,
-    text: String,
+    lines: Vec<(Option<u32>, String)>,
+    /// Of the statement whose first line is next.
+    position: Option<u32>,
     depth: usize,
     too_deep: bool,
 }
 
 impl<'a> Printer<'a> {
     fn leaf(&mut self, title: impl Display) {
-        // Writing to a string cannot fail.
-        let _ = writeln!(self.text, "{:1$}{title}", "", 2 * self.depth.min(DEEPEST_INDENT));
+        self.lines.push((self.position.take(), format!("{:1$}{title}", "", 2 * self.depth.min(DEEPEST_INDENT))));
     }
 
     fn node(&mut self, title: impl Display, children: impl FnOnce(&mut Self)) {
@@ -93,6 +96,7 @@ impl<'a> Printer<'a> {
     }
 
     fn statement(&mut self, statement: &Statement<'_>) {
+        self.position = Some(statement.position);
         match statement.kind {
             StatementKind::Empty => self.leaf("Empty"),
             StatementKind::Debugger => self.leaf("Debugger"),

@@ -18,16 +18,16 @@ use std::sync::Arc;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, TrapCode, Value, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use tierup_backend::{Backend, CompileError, Effort, Listing, Target, Tier};
+use tierup_backend::{Backend, CompileError, Effort, Settings, Target, Tier};
 
 pub(crate) use trampolines::Trampolines;
 
+use crate::TrapKind;
 use crate::lower::ir::{Body, LoopId, Op, Position};
 use crate::lower::{self, Options};
 use crate::module::{ContextOffset, FuncIndex, Layout, ModuleInfo};
 use crate::runtime::native::{Helpers, Origin};
 use crate::types::Kind;
-use crate::{Module, TrapKind};
 
 /// Past this, compiling takes seconds, and the function stays in the interpreter.
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -48,22 +48,12 @@ impl Request {
         // Cranelift's middle setting costs three quarters of its highest, which would make baseline pointless.
         Target::new(if self.tier == Tier::Optimizing { Effort::Full } else { Effort::Minimal })
     }
-}
 
-impl Module {
-    /// Compiles the functions whose names are wanted, for the backend's highest compiled tier, only to print them.
-    pub fn listings(
-        &self,
-        backend: &Backend,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<(Arc<str>, Listing)>, CompileError> {
-        let tier = backend.settings().max_tier.max(Tier::Baseline);
-        let functions = (self.0.imported_functions()..self.0.functions.len() as u32).map(FuncIndex);
-        let named = functions.map(|function| (self.0.label(function).name, Request { function, tier, entry: None }));
-        let list = |(name, request): (_, Request)| {
-            Ok((name, backend.listing(request.target(), build(backend, &self.0, request)?.0)?))
-        };
-        named.filter(|(name, _)| is_wanted(name)).map(list).collect()
+    pub fn lower<'a>(self, settings: &Settings, module: &'a ModuleInfo) -> Body<'a> {
+        let inlines = self.tier == Tier::Optimizing && settings.optimizer_inlining;
+        let inline_bytes = if inlines { settings.wasm_inline_bytes as usize } else { 0 };
+        let options = Options { fuse_table_calls: false, poll: settings.wasm_interruptible, inline_bytes };
+        lower::function(module, self.function, options)
     }
 }
 
@@ -77,10 +67,7 @@ pub(crate) fn build(
         return Err(CompileError::TooLarge);
     }
     let settings = backend.settings();
-    let inlines = request.tier == Tier::Optimizing && settings.optimizer_inlining;
-    let inline_bytes = if inlines { settings.wasm_inline_bytes as usize } else { 0 };
-    let options = Options { fuse_table_calls: false, poll: settings.wasm_interruptible, inline_bytes };
-    let body = lower::function(module, request.function, options);
+    let body = request.lower(settings, module);
     if body.locals.len() * body.labels.len() > MAX_LOCALS_TIMES_LABELS {
         return Err(CompileError::TooLarge);
     }

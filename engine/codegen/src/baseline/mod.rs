@@ -106,7 +106,7 @@ impl Baseline {
                 let sites = (0..bytecode.instructions.len() as u32).map(BytecodeOffset);
                 sites.map(|offset| Some(observer.probe(FrameInfo { code, offset })? as usize)).collect()
             }),
-            has_locations: vm.backend.settings().profile,
+            has_locations: vm.backend.settings().keeps_locations(),
             parameter_count: bytecode.parameter_count,
             uses_arguments: bytecode.uses_arguments,
             frame_size: code.frame_size(),

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use rustc_hash::FxHashMap;
+use tierup_backend::Line;
 use tierup_vm::Value;
 
-use super::{Block, Graph, Node, Op, Placement, Rep, Type};
+use super::{Block, Graph, Node, Op, Placement, Rep, Site, Type};
 
 /// Numbers nodes, blocks, cells and shapes in order of appearance.
 #[derive(Default)]
@@ -23,6 +24,7 @@ impl Names {
     }
 
     fn value(&mut self, graph: &Graph, node: Node) -> String {
+        let node = graph.resolve(node);
         let Some(bits) = graph.bits_of(node) else { return self.of('v', node.as_u32().into()) };
         match (graph[node].rep, Value::immediate(bits).and_then(Value::as_number)) {
             (Rep::Int32, _) => (bits as i32).to_string(),
@@ -60,45 +62,58 @@ impl Names {
     }
 }
 
-impl Display for Graph {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut names = Names::default();
+impl Graph {
+    /// The origin of a line is the location of its node's site.
+    pub fn lines(&self) -> Vec<Line> {
+        let (mut names, mut lines) = (Names::default(), Vec::new());
         self.order.iter().for_each(|&block| drop(names.block(block)));
         for &block in &self.order {
-            writeln!(f, "{}:{}", names.block(block), if self[block].is_cold { " cold" } else { "" })?;
+            lines.push(Line::plain(format!(
+                "{}:{}",
+                names.block(block),
+                if self[block].is_cold { " cold" } else { "" }
+            )));
             for &node in self[block].phis.iter().chain(&self[block].nodes) {
-                let data = &self[node];
-                f.write_str("  ")?;
-                if data.rep != Rep::None {
-                    write!(f, "{}: {:?} = ", names.value(self, node), data.rep)?;
-                }
-                f.write_str(&names.operation(self, data.op))?;
-                for (index, &input) in data.inputs.iter().enumerate() {
-                    let is_shape = match data.op {
-                        Op::Store(field) => index == 1 && field == super::Field::SHAPE,
-                        Op::Allocate(layout) => self[layout].fields[index] == super::Field::SHAPE,
-                        _ => false,
-                    };
-                    match self.bits_of(input).filter(|_| is_shape) {
-                        Some(shape) => write!(f, " {}", names.of('#', shape))?,
-                        None => write!(f, " {}", names.value(self, input))?,
-                    }
-                }
-                for &successor in self[block].successors.iter().filter(|_| data.op.is_terminator()) {
-                    write!(f, " {}", names.block(successor))?;
-                }
-                if let Some(exit) = data.exit.filter(|_| data.op != Op::Jump) {
-                    let moved = if exit.placement == Placement::Original { "" } else { " hoisted" };
-                    write!(f, "  ; {}{moved}", exit.reason.name())?;
-                    for state in self.frames(exit.state) {
-                        write!(f, " {}{:?}(", self[state].site.function, self[state].site.offset)?;
-                        let values: Vec<_> = self[state].values().map(|value| names.value(self, value)).collect();
-                        write!(f, "{})", values.join(" "))?;
-                    }
-                }
-                writeln!(f)?;
+                let location = Some(self[node].site).filter(|&site| site != Site::ENTRY).map(Site::location);
+                let origin = location.filter(|location| !location.is_default()).map(|location| location.bits());
+                lines.push(Line { origin, text: self.node_text(&mut names, block, node) });
             }
         }
-        Ok(())
+        lines
+    }
+
+    fn node_text(&self, names: &mut Names, block: Block, node: Node) -> String {
+        let (data, mut words) = (&self[node], Vec::new());
+        if data.rep != Rep::None {
+            words.push(format!("{}: {:?} =", names.value(self, node), data.rep));
+        }
+        words.push(names.operation(self, data.op));
+        for (index, &input) in data.inputs.iter().enumerate() {
+            let is_shape = match data.op {
+                Op::Store(field) => index == 1 && field == super::Field::SHAPE,
+                Op::Allocate(layout) => self[layout].fields[index] == super::Field::SHAPE,
+                _ => false,
+            };
+            words.push(match self.bits_of(input).filter(|_| is_shape) {
+                Some(shape) => names.of('#', shape),
+                None => names.value(self, input),
+            });
+        }
+        words.extend(self[block].successors.iter().filter(|_| data.op.is_terminator()).map(|&next| names.block(next)));
+        if let Some(exit) = data.exit.filter(|_| data.op != Op::Jump) {
+            let moved = if exit.placement == Placement::Original { "" } else { " hoisted" };
+            words.push(format!(" ; {}{moved}", exit.reason.name()));
+            for state in self.frames(exit.state) {
+                let values: Vec<_> = self[state].values().map(|value| names.value(self, value)).collect();
+                words.push(format!("{}{:?}({})", self[state].site.function, self[state].site.offset, values.join(" ")));
+            }
+        }
+        format!("  {}", words.join(" "))
+    }
+}
+
+impl Display for Graph {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.lines().iter().try_for_each(|line| writeln!(f, "{}", line.text))
     }
 }

@@ -139,7 +139,7 @@ impl Lowering<'_> {
                 self.youngest = None;
                 for (position, &node) in graph[block].nodes.iter().enumerate() {
                     // What a pass added has no site of its own, and counts with the node before it.
-                    if self.plan.backend.settings().profile
+                    if self.plan.backend.settings().keeps_locations()
                         && (graph[node].site != Site::ENTRY || graph[node].op == Op::Return)
                     {
                         let location = Some(graph[node].site.location()).filter(|_| graph[node].op != Op::Return);

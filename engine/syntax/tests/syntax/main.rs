@@ -14,7 +14,7 @@ fn options() -> Options {
 fn tree(source: &[u8], goal: Goal<'_>) -> Result<String, Error> {
     let (mut names, arena) = (Names::default(), Arena::new());
     let code = parse(source, goal, &mut names, &arena, options())?;
-    print(&code, &names, options().stack_limit)
+    Ok(print(&code, &names, options().stack_limit)?.into_iter().map(|(_, line)| line + "\n").collect())
 }
 
 #[test]
