@@ -113,7 +113,7 @@ settings! {
     "gc.nursery-bytes" gc_nursery_bytes: usize = 8 << 20, "Allocation between two minor collections";
     "gc.max-bytes" gc_max_bytes: usize = crate::system_memory::default_heap_limit(), "The most that may be live, buffers included";
 
-    "js.baseline-threshold" js_baseline_threshold: u32 = 200, "Calls and loop turns before the baseline compiler";
+    "js.baseline-threshold" js_baseline_threshold: u32 = 1000, "Calls and loop turns before the baseline compiler";
     "js.optimize-threshold" js_optimize_threshold: u32 = 3000, "Calls and loop turns before the optimizer";
     "js.array-loop-threshold" js_array_loop_threshold: u32 = 4000, "Elements given to a callback before it gets its own loop";
     "js.tolerated-deopts" js_tolerated_deopts: u32 = 0, "Failed guards that optimized code outlives, to test it further";

@@ -108,7 +108,8 @@ impl Tiers {
         let _compiling = Activity::Compiling.begin();
         let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
         let (stamp, failed_guards, installed) = (Stamp::now(), Cell::new(0), OnceCell::new());
-        let version = Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, failed_guards, installed });
+        let version =
+            Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, failed_guards, installed });
         let context = Rc::as_ptr(&version) as usize;
         self.submit(vm, code, Product::Optimized(version), plan.size(), move || {
             plan.finish(Exits::deoptimize, context).map(|(function, exits)| (function, Some(exits)))
