@@ -26,7 +26,7 @@ fn passes() -> Vec<&'static str> {
 }
 
 fn choose_mode(random: &mut Rng) -> String {
-    let threshold = [3, 8, 20, 20][random.usize(..4)];
+    let threshold = [4, 10, 22, 22, 22, 22][random.usize(..6)];
     let mut mode = match random.u8(..40) {
         0 => "tier=baseline,eager=true".to_owned(),
         1 => "eager=true".to_owned(),
@@ -36,9 +36,9 @@ fn choose_mode(random: &mut Rng) -> String {
     };
     let extras = [
         // Code that outlives its failed guards meets every odd operand for the price of one compile.
-        (0.6, format!("js.tolerated-deopts={}", [6, 1000, 1000, 1000][random.usize(..4)])),
+        (0.7, format!("js.tolerated-deopts={}", [6, 1000, 1000, 1000][random.usize(..4)])),
         (0.2, format!("js.fail-guards={}", random.u32(2..40))),
-        (0.5, "optimizer.cranelift=false".to_owned()),
+        (0.65, "optimizer.cranelift=false".to_owned()),
         (0.15, format!("{}=false", random.choice(passes()).expect("there are passes"))),
         (0.7, format!("js.array-loop-threshold={}", random.u32(1..20))),
         (0.01, format!("gc.stress={},gc.verify=true,gc.move=true", random.u32(40..200))),
