@@ -101,7 +101,9 @@ pub fn main() -> ExitCode {
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     };
     let command = Common::try_parse().map_or_else(parse, |Common::Run(args)| Command::Run(args));
-    command.run().unwrap_or_else(|error| report(&error))
+    let status = command.run().unwrap_or_else(|error| report(&error));
+    tierup_backend::cache::flush();
+    status
 }
 
 /// Prints an error, and gives the exit status for it.

@@ -38,6 +38,9 @@ pub struct EngineArgs {
     /// Write a sampled profile to a file, in Chrome's .cpuprofile format
     #[arg(long, value_name = "FILE")]
     pub cpu_profile: Option<PathBuf>,
+    /// Keep bytecode and compiled WebAssembly in this folder, for later runs
+    #[arg(long, value_name = "DIR", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub cache: Option<String>,
     /// Let a WASI program see a folder; DIR::NAME gives it another name there
     #[arg(long)]
     pub dir: Vec<PathBuf>,
@@ -79,12 +82,17 @@ impl EngineArgs {
             profile: self.cpu_profile.is_some(),
             gc_max_bytes: self.max_heap.map_or(defaults.gc_max_bytes, |size| size.as_u64() as usize),
             wasm_interruptible: self.timeout.is_some(),
+            cache: self.cache.clone().unwrap_or_default(),
             ..defaults
         };
         if self.explanation.is_some() {
             explain::configure(&mut settings);
         }
         self.set.iter().try_for_each(|assignment| settings.apply(assignment)).context("--set")?;
+        if !settings.cache.is_empty() {
+            let unusable = || format!("--cache: cannot make the folder {}", settings.cache);
+            tierup_backend::cache::create_folder(settings.cache.as_ref()).with_context(unusable)?;
+        }
         Ok(settings)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Like the standard library, these are static tables that cost nothing until a script touches them.
 
+mod cache;
 mod console;
 pub mod debug;
 pub mod event_loop;

@@ -29,6 +29,11 @@ pub fn run(vm: &mut Vm, name: &str, text: Vec<u8>) -> JsResult<Value> {
     vm.run_script(Source::new(name, text))
 }
 
+/// The same for a file, which may be in the code cache.
+pub(super) fn run_file(vm: &mut Vm, name: &str, text: String) -> JsResult<Value> {
+    Script(super::cache::compile_file(vm, Source::new(name, text), "script", compile_script)?).run(vm)
+}
+
 /// Runs a file that the user named, in the way that its name and its package ask for.
 pub(crate) fn run_main(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value> {
     super::node::note_main(vm, path)?;
@@ -37,7 +42,7 @@ pub(crate) fn run_main(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value
         Format::CommonJs if path.extension().is_some_and(|extension| extension == "cjs") => {
             commonjs::require_file(vm, &resolve::real_path(path), Some(text))
         }
-        _ => run(vm, &path.to_string_lossy(), text.into_bytes()),
+        _ => run_file(vm, &path.to_string_lossy(), text),
     };
     result.or_else(|throw| super::node::uncaught(vm, throw).map(|()| Value::UNDEFINED))
 }

@@ -58,7 +58,7 @@ pub(super) fn read_text(vm: &mut Vm, path: &std::path::Path) -> JsResult<String>
 fn load(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let name = to_text(vm, call.arg(0))?;
     let text = read_text(vm, name.as_ref())?;
-    script::run(vm, &name, text.into_bytes())
+    script::run_file(vm, &name, text)
 }
 
 fn read(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {

@@ -76,7 +76,7 @@ fn replay(session: &str, mode: &str, folder: &Path) -> Result<String, Failed> {
     let binaries = Path::new(env!("CARGO_BIN_EXE_tierup")).parent().expect("a file has a folder");
     let mut shell = Command::new("sh");
     shell.current_dir(folder).args(["-c", &format!("exec 2>&1; {command}")]).env("MODE", mode);
-    shell.env("TESTS", concat!(env!("CARGO_MANIFEST_DIR"), "/tests"));
+    shell.env("ROOT", env!("CARGO_MANIFEST_DIR"));
     shell.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH")?));
     let mut shell = assert_cmd::Command::from_std(shell);
     let output = shell.write_stdin(input.collect::<String>()).timeout(std::time::Duration::from_secs(120)).output()?;

@@ -11,6 +11,7 @@
 //! ```
 
 mod api;
+mod cache;
 mod compiler;
 mod error;
 mod interpreter;

@@ -151,6 +151,10 @@ impl Events {
         }
     }
 
+    pub(crate) fn count_cache_read(&self, is_hit: bool) {
+        self.log().tally.count_cache_read(is_hit);
+    }
+
     pub fn stats(&self) -> Stats {
         self.log().tally.stats().clone()
     }

@@ -4,6 +4,7 @@
 //! CLIF function and hands it over, either at once ([`Backend::compile_now`]) or through a [`CompileQueue`], and gets
 //! [`Code`] back. Nothing here knows JavaScript or WebAssembly, and no thread or compiler exists until it is needed.
 
+pub mod cache;
 mod code;
 mod compile;
 pub mod events;

@@ -4,10 +4,12 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::num::NonZeroU8;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use cranelift_codegen::ir::TrapCode;
 use cranelift_codegen::{CompiledCode, ExceptionContextLoc, FinalizedMachExceptionHandler};
+use serde::{Deserialize, Serialize};
 
 use crate::{FunctionLabel, Tier};
 
@@ -42,15 +44,21 @@ pub(crate) fn unregister(start: usize) {
 }
 
 /// One entry of a `try_call`'s exception table, in the table's order. Offsets count from the function's start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Handler {
-    Tag { tag: u32, offset: u32 },
-    Default { offset: u32 },
+    Tag {
+        tag: u32,
+        offset: u32,
+    },
+    Default {
+        offset: u32,
+    },
+    #[serde(skip)]
     Context(ExceptionContextLoc),
 }
 
 /// A call that has exception handlers.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CallSite {
     pub return_offset: u32,
     /// The frame pointer minus the stack pointer at the call.
@@ -59,7 +67,7 @@ pub struct CallSite {
 }
 
 /// The stack slots that hold references at a call.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StackMap {
     pub return_offset: u32,
     pub frame_size: u32,
@@ -67,11 +75,21 @@ pub struct StackMap {
     pub slots: Box<[u32]>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct SourceRange {
     start: u32,
     end: u32,
     location: u32,
+}
+
+/// What is known of the places in a function, by their offsets.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Tables {
+    /// With the bits of each `TrapCode`.
+    traps: Box<[(u32, NonZeroU8)]>,
+    call_sites: Box<[CallSite]>,
+    stack_maps: Box<[StackMap]>,
+    sources: Box<[SourceRange]>,
 }
 
 #[derive(Debug)]
@@ -80,10 +98,7 @@ pub struct CodeMetadata {
     pub tier: Tier,
     pub start: usize,
     pub size: usize,
-    traps: Box<[(u32, TrapCode)]>,
-    call_sites: Box<[CallSite]>,
-    stack_maps: Box<[StackMap]>,
-    sources: Box<[SourceRange]>,
+    pub(crate) tables: Tables,
     pub(crate) payload: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -108,17 +123,17 @@ impl CodeMetadata {
         let sources = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
         let sources =
             sources.map(|range| SourceRange { start: range.start, end: range.end, location: range.loc.bits() });
-        Self {
-            function,
-            tier,
-            start: 0,
-            size: buffer.data().len(),
-            traps: buffer.traps().iter().map(|trap| (trap.offset, trap.code)).collect(),
+        let tables = Tables {
+            traps: buffer.traps().iter().map(|trap| (trap.offset, trap.code.as_raw())).collect(),
             call_sites: call_sites.collect(),
             stack_maps: stack_maps.collect(),
             sources: sources.collect(),
-            payload: None,
-        }
+        };
+        Self::from_tables(function, tier, buffer.data().len(), tables)
+    }
+
+    pub(crate) fn from_tables(function: FunctionLabel, tier: Tier, size: usize, tables: Tables) -> Self {
+        Self { function, tier, start: 0, size, tables, payload: None }
     }
 
     pub fn contains(&self, pc: usize) -> bool {
@@ -132,21 +147,21 @@ impl CodeMetadata {
 
     /// Why the instruction at `pc` may trap.
     pub fn trap(&self, pc: usize) -> Option<TrapCode> {
-        self.find(&self.traps, pc, |trap| trap.0).map(|trap| trap.1)
+        self.find(&self.tables.traps, pc, |trap| trap.0).map(|trap| TrapCode::from_raw(trap.1))
     }
 
     pub fn call_site(&self, return_address: usize) -> Option<&CallSite> {
-        self.find(&self.call_sites, return_address, |site| site.return_offset)
+        self.find(&self.tables.call_sites, return_address, |site| site.return_offset)
     }
 
     pub fn stack_map(&self, return_address: usize) -> Option<&StackMap> {
-        self.find(&self.stack_maps, return_address, |map| map.return_offset)
+        self.find(&self.tables.stack_maps, return_address, |map| map.return_offset)
     }
 
     /// The bits of the `SourceLoc` of the instruction at `pc`. For a call, pass the return address minus one.
     pub fn source_location(&self, pc: usize) -> Option<u32> {
         let offset = self.offset(pc)?;
-        let range = self.sources.get(self.sources.partition_point(|range| range.end <= offset))?;
+        let range = self.tables.sources.get(self.tables.sources.partition_point(|range| range.end <= offset))?;
         (range.start <= offset).then_some(range.location)
     }
 

@@ -100,6 +100,7 @@ settings! {
     "timeline" timeline: bool = false, "Keep every event with its time, for a trace";
     "profile" profile: bool = false, "Keep all code, and what else a profile and its explanation need";
     "profile.interval-us" profile_interval_us: u32 = 1000, "Microseconds between two samples of a profile; at least 50";
+    "cache" cache: String = String::new(), "A folder that keeps bytecode and compiled WebAssembly between runs";
 
     "backend.threads" backend_threads: usize = 0, "Compiler threads in the process; 0 is one fewer than the cores";
     "backend.verify" backend_verify: bool = cfg!(debug_assertions), "Verify CLIF and the optimizer's IR";

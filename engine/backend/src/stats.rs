@@ -24,6 +24,7 @@ pub struct Stats {
     pub code_bytes: PerTier,
     pub invalidations: u64,
     pub failed_compiles: Vec<FailedCompile>,
+    pub cache: CacheStats,
 }
 
 impl Default for Stats {
@@ -39,6 +40,7 @@ impl Default for Stats {
             code_bytes: PerTier::default(),
             invalidations: 0,
             failed_compiles: Vec::new(),
+            cache: CacheStats::default(),
         }
     }
 }
@@ -103,6 +105,14 @@ pub struct FailedCompile {
     pub cause: String,
 }
 
+/// How many files and modules were looked for in the code cache, and found or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CacheStats {
+    pub hits: u64,
+    pub misses: u64,
+}
+
 /// Folds events into [`Stats`] as they come.
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -113,6 +123,10 @@ pub(crate) struct Tally {
 impl Tally {
     pub(crate) fn stats(&self) -> &Stats {
         &self.stats
+    }
+
+    pub(crate) fn count_cache_read(&mut self, is_hit: bool) {
+        *(if is_hit { &mut self.stats.cache.hits } else { &mut self.stats.cache.misses }) += 1;
     }
 
     pub(crate) fn count_function(&mut self, tier: Tier) {

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Body, BytecodeOffset, EvalSite, Instruction, Jump, Register, Source, Stop};
 
 /// A string in the narrowest of the VM's two representations.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Text {
     Latin1(Box<[u8]>),
     Utf16(Box<[u16]>),
@@ -41,13 +43,13 @@ impl From<&str> for Text {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Constant {
     Number(f64),
     String(Text),
-    BigInt(num_bigint::BigInt),
-    /// A well-known symbol, by the name that follows `Symbol.`. It may stand wherever a property name does.
-    Symbol(&'static str),
+    BigInt(#[serde(with = "crate::image::big_integer")] num_bigint::BigInt),
+    /// `Symbol.iterator`. It may stand wherever a property name does.
+    IteratorSymbol,
     /// The distinct names of an object literal, none an array index.
     Keys(Box<[Text]>),
     /// The elements of an array literal: numbers and strings.
@@ -111,7 +113,7 @@ impl FunctionInfo {
 }
 
 /// A range of instructions whose exceptions go to `target`, with the exception in `exception`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Handler {
     pub start: BytecodeOffset,
     pub end: BytecodeOffset,
@@ -120,23 +122,26 @@ pub struct Handler {
 }
 
 /// The targets of a `Switch` for the integers from `first` on, relative to the `Switch`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JumpTable {
     pub first: i32,
     pub targets: Box<[Jump]>,
 }
 
 /// A compiled function.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Bytecode {
     pub instructions: Vec<Instruction>,
     /// The byte offset in the source of each instruction.
     pub positions: Vec<u32>,
     pub constants: Vec<Constant>,
+    #[serde(skip)]
     pub functions: Vec<Rc<FunctionInfo>>,
     /// What each direct `eval` can see, by the index that its `DirectEval` passes.
+    #[serde(skip)]
     pub eval_sites: Vec<Rc<EvalSite>>,
     /// The places that debuggable code reports, by the index that it passes.
+    #[serde(skip)]
     pub stops: Vec<Rc<Stop>>,
     /// Inner handlers come before the ones that enclose them.
     pub handlers: Vec<Handler>,

@@ -3,6 +3,8 @@
 //! An instruction is a 12-byte Rust enum, so there is nothing to encode or decode. Operand types `In`, `Out` and
 //! `InOut` are registers, and `Ins` is a run of registers that are read.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Access, Comparison, ConstantIndex, FunctionIndex, Jump, Register, Registers, Runtime, Special, TableIndex, TypeTest,
 };
@@ -50,7 +52,7 @@ macro_rules! return_if_jump {
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ident),* })*) => {
         /// One instruction. Fields are laid out in the order in which they are declared.
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
         #[repr(u8)]
         pub enum Instruction {
             $($(#[$doc])* $name { $($field: $ty),* },)*

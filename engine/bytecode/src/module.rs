@@ -7,6 +7,8 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{FunctionInfo, Text};
 
 pub struct ModuleInfo {
@@ -22,12 +24,14 @@ pub struct ModuleInfo {
     pub has_await: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct ModuleRequest {
     pub specifier: Text,
     pub attributes: Vec<(Text, Text)>,
     pub position: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Import {
     pub request: usize,
     /// `None` for the namespace object.
@@ -36,11 +40,13 @@ pub struct Import {
     pub position: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct LocalExport {
     pub name: Text,
     pub slot: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct IndirectExport {
     pub name: Text,
     pub request: usize,

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// A slot in a function's frame.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Register(pub u16);
 
@@ -29,7 +31,7 @@ impl fmt::Debug for Register {
 }
 
 /// A run of consecutive registers.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Registers {
     pub first: Register,
@@ -53,7 +55,7 @@ impl fmt::Debug for Registers {
 macro_rules! index_types {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default, Serialize, Deserialize)]
         #[repr(transparent)]
         pub struct $name(pub u32);
 
@@ -90,7 +92,7 @@ impl BytecodeOffset {
 }
 
 /// A branch target, in instructions from the branch itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Jump(pub i32);
 
@@ -107,7 +109,7 @@ impl fmt::Debug for Jump {
 }
 
 /// The values that have no payload. Each discriminant is the value's encoding in the VM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Special {
     Empty = 0,
@@ -117,7 +119,7 @@ pub enum Special {
     Undefined = 0xA,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Comparison {
     Less,
@@ -129,7 +131,7 @@ pub enum Comparison {
 }
 
 /// What `JumpIfType` asks. All but the last two are `typeof x === "…"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum TypeTest {
     Undefined,

@@ -22,7 +22,7 @@ use tierup_vm::tiering::{Compilers, Entry, IDLE_BUDGET};
 use tierup_vm::{Code, Frame, Function, Gc, Trace, Tracer, Value, Vm, interpreter};
 
 use jobs::Pending;
-pub use listing::{Origin, Recorder, Stage};
+pub use listing::{Listing, Origin, Recorder, Stage};
 use state::{State, Version};
 
 /// The budget while a loop entry is waiting to be taken. It is prime, so that it runs out in every loop of a nest.

@@ -8,6 +8,7 @@ use tierup_bytecode::{Source, compile_function_body, compile_module};
 use tierup_vm::{Attributes, Call, JsResult, Kind, Native, Object, PerRealm, PropertyKey, Value, Vm, key};
 
 use super::resolve::{self, Condition, Format, Target};
+use crate::host::cache::compile_file;
 use crate::host::{from_text, node, shell, to_text};
 
 pub const PARAMETERS: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
@@ -86,7 +87,8 @@ fn run(vm: &mut Vm, path: &Path, text: Option<String>, environment: &[Value; 5])
     let source = Source::new(path.to_string_lossy(), text.map_or_else(|| shell::read_text(vm, path), Ok)?);
     let text = || String::from_utf8_lossy(&source.text).into_owned();
     let compile = |source, options| compile_function_body(source, &PARAMETERS, options);
-    let compiled = (format != Format::Module).then(|| attempt(vm, |vm| vm.compile(source.clone(), compile)));
+    let compiled =
+        (format != Format::Module).then(|| attempt(vm, |vm| compile_file(vm, source.clone(), "commonjs", compile)));
     match compiled.transpose()? {
         Some(Ok(info)) => {
             let function = vm.close_over(info, Value::UNDEFINED);

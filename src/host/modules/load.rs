@@ -9,6 +9,7 @@ use tierup_vm::{Gc, JsResult, PerRealm, PropertyKey, Scope, Trace, Tracer, Value
 
 use super::record::{Body, Module, Status, new_box};
 use super::resolve::{self, Condition, Format, Target};
+use crate::host::cache::compile_file;
 use crate::host::{script, shell};
 
 pub(super) struct Request {
@@ -48,7 +49,7 @@ pub(super) fn from_text(vm: &mut Vm, path: &Path, text: String) -> JsResult<Gc<M
 }
 
 fn compile(vm: &mut Vm, name: String, text: String) -> JsResult<Gc<Module>> {
-    let info = Rc::new(vm.compile(Source::new(name.clone(), text), tierup_bytecode::compile_module)?);
+    let info = Rc::new(compile_file(vm, Source::new(name.clone(), text), "module", tierup_bytecode::compile_module)?);
     let module = Module::new(vm, name, Body::Source(info.clone()));
     let scope = Scope::new(vm, Value::UNDEFINED, info.slot_count, 0);
     scope.set(0, module.into());

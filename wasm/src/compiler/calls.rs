@@ -10,6 +10,7 @@ use tierup_backend::{Helper, Tier};
 use super::access::{load_slots, store_slots};
 use super::{ALREADY_FAILED, Translator, signature, trap_code};
 use crate::TrapKind;
+use crate::cache::Address;
 use crate::lower::ir::Call;
 use crate::module::ContextOffset;
 use crate::runtime::activation::Activation;
@@ -133,7 +134,8 @@ impl Translator<'_, '_> {
         let size = &mut self.builder.func.sized_stack_slots[slot].size;
         *size = (*size).max(8 * count);
         let vm = self.context_address(ContextOffset::START);
-        let [operation, count] = [operation as usize as u64, count.into()].map(|bits| self.constant(Kind::I64, bits));
+        let operation = self.fixed_address(Address::Function(operation as usize as u64));
+        let count = self.constant(Kind::I64, count.into());
         let has_failed = self.call_helper(&Helpers::run_operation, &[vm, operation, address, count]);
         self.builder.ins().trapnz(has_failed.expect("it returns a truth"), ALREADY_FAILED);
         self.stack.extend(load_slots(self.builder, address, result.as_slice()));

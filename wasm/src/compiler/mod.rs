@@ -18,11 +18,12 @@ use std::sync::Arc;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, TrapCode, Value, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use tierup_backend::{Backend, CompileError, Effort, Settings, Target, Tier};
+use tierup_backend::{Backend, CompileError, Effort, Job, Settings, Target, Tier};
 
 pub(crate) use trampolines::Trampolines;
 
 use crate::TrapKind;
+use crate::cache::{self, Address};
 use crate::lower::ir::{Body, LoopId, Op, Position};
 use crate::lower::{self, Options};
 use crate::module::{ContextOffset, FuncIndex, Layout, ModuleInfo};
@@ -34,7 +35,7 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 /// Building SSA form takes memory in proportion to locals times blocks.
 const MAX_LOCALS_TIMES_LABELS: usize = 1 << 26;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Request {
     pub function: FuncIndex,
     pub tier: Tier,
@@ -47,6 +48,10 @@ impl Request {
     pub fn target(self) -> Target {
         // Cranelift's middle setting costs three quarters of its highest, which would make baseline pointless.
         Target::new(if self.tier == Tier::Optimizing { Effort::Full } else { Effort::Minimal })
+    }
+
+    pub fn job(self, module: &ModuleInfo) -> Job {
+        Job { function: module.label(self.function), tier: Some(self.tier), target: self.target() }
     }
 
     pub fn lower<'a>(self, settings: &Settings, module: &'a ModuleInfo) -> Body<'a> {
@@ -80,13 +85,18 @@ pub(crate) fn build(
         }
     }
     let params: &[Kind] = if request.entry.is_some() { &[Kind::I64] } else { &own.params };
-    let function = define(signature(params, &own.results), request.target(), |builder, params| {
+    let mut addresses = Vec::new();
+    let mut function = define(signature(params, &own.results), request.target(), |builder, params| {
         let counts = request.tier < settings.max_tier && !settings.eager;
         let translator = Translator::new(builder, &body, &module.layout, request, counts, params[0]);
-        Translator { is_profiled: settings.profile, ..translator }.run(&params[1..]);
+        addresses = Translator { is_profiled: settings.profile, ..translator }.run(&params[1..]);
     })?;
+    let links = (!settings.cache.is_empty()).then(|| cache::relocate(&mut function, module, &body, addresses));
     let start = Position(module.body(request.function).map_or(0, |span| span.start));
-    Ok((function, Arc::new(Origin { module: module.clone(), start, inlined: body.inlined })))
+    Ok((
+        function,
+        Arc::new(Origin { module: module.clone(), start, inlined: body.inlined, links: links.unwrap_or_default() }),
+    ))
 }
 
 /// Builds a function, starting in its entry block with its parameters.
@@ -166,6 +176,8 @@ struct Translator<'a, 'f> {
     entry_loops: Vec<(LoopId, ir::Block)>,
     is_live: bool,
     calls: calls::Imports,
+    /// The constants that are addresses, other than those of helpers.
+    addresses: Vec<(Value, Address)>,
 }
 
 impl<'a, 'f> Translator<'a, 'f> {
@@ -194,10 +206,11 @@ impl<'a, 'f> Translator<'a, 'f> {
             entry_loops: Vec::new(),
             is_live: true,
             calls: calls::Imports::default(),
+            addresses: Vec::new(),
         }
     }
 
-    fn run(mut self, params: &[Value]) {
+    fn run(mut self, params: &[Value]) -> Vec<(Value, Address)> {
         self.check_stack();
         self.memory_base = self.fixed_word(ContextOffset::MEMORY_BASE);
         let declared = &self.body.locals[..self.body.declared_locals];
@@ -219,6 +232,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             self.op(op);
         }
         dispatch.into_iter().for_each(|(id, block)| self.jump_to_entry_loop(block, id));
+        self.addresses
     }
 
     fn define_locals(&mut self, values: Vec<Value>) {
@@ -269,6 +283,10 @@ impl<'a, 'f> Translator<'a, 'f> {
                 let value = self.constant(kind, bits);
                 self.stack.push(value);
             }
+            Op::Type(ty) => {
+                let address = self.fixed_address(Address::Type(ty.address()));
+                self.stack.push(address);
+            }
             Op::ContextAddress(offset) => {
                 let address = self.context_address(offset);
                 self.stack.push(address);
@@ -290,6 +308,14 @@ impl<'a, 'f> Translator<'a, 'f> {
             Kind::F64 => self.builder.ins().f64const(ir::immediates::Ieee64::with_bits(bits)),
             Kind::V128 => vector::constant(self.builder, [0; 16]),
         }
+    }
+
+    /// Every address in compiled code comes from here or from calling a helper, so that the code cache can relocate it.
+    fn fixed_address(&mut self, address: Address) -> Value {
+        let (Address::Function(bits) | Address::Type(bits)) = address;
+        let value = self.constant(Kind::I64, bits);
+        self.addresses.push((value, address));
+        value
     }
 
     fn pop(&mut self) -> Value {

@@ -77,7 +77,7 @@ impl Trampolines {
         EXITS_BUILT.load(Ordering::SeqCst)
     }
 
-    pub(super) fn prepare_entry(backend: &Backend, kinds: &Signature) -> Result<(), CompileError> {
+    pub fn prepare_entry(backend: &Backend, kinds: &Signature) -> Result<(), CompileError> {
         let c_signature = || ir::Signature {
             params: vec![AbiParam::new(types::I64); 3],
             returns: vec![AbiParam::new(types::I8).uext()],
@@ -116,7 +116,7 @@ impl Trampolines {
         Ok(direct_helper.get_or_init(|| helper(entry(code).expect("it was just made").cast())))
     }
 
-    pub(super) fn prepare_exit(backend: &Backend, kinds: &Signature) -> Result<(), CompileError> {
+    pub fn prepare_exit(backend: &Backend, kinds: &Signature) -> Result<(), CompileError> {
         let is_new = kinds.trampolines.exit.get().is_none();
         let own = || signature(&kinds.params, &kinds.results);
         let outcome =

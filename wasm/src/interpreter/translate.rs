@@ -134,6 +134,7 @@ impl<'a> Translator<'a> {
             }
             Op::Const(Kind::V128, _) => self.vector_constant(0),
             Op::Const(_, bits) => self.push(Source::Constant(bits), false),
+            Op::Type(ty) => self.push(Source::Constant(ty.address()), false),
             Op::ContextAddress(offset) => {
                 let result = self.result(Class::Integer);
                 self.emit(

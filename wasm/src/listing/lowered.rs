@@ -68,6 +68,7 @@ fn operation(module: &ModuleInfo, body: &Body<'_>, op: &Op<'_>) -> String {
         Op::Const(Kind::F32, bits) => format!("f32.const {:?}", f32::from_bits(*bits as u32)),
         Op::Const(Kind::F64, bits) => format!("f64.const {:?}", f64::from_bits(*bits)),
         Op::Const(ty, bits) => format!("{}.const {bits:#x}", kind(ty)),
+        Op::Type(_) => "address type".to_owned(),
         Op::ContextAddress(offset) => format!("address context+{}", offset.0),
         Op::Address { memory, offset, bytes } => {
             format!("checked_address context+{} offset={offset} bytes={bytes}", memory.0)

@@ -11,7 +11,7 @@ use wasmparser::Operator;
 use crate::TrapKind;
 use crate::module::{ContextOffset, FuncIndex};
 use crate::runtime::Operation;
-use crate::types::{Field, Kind, Signature, TypeId};
+use crate::types::{DefinedType, Field, Kind, Signature, TypeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Label(pub u32);
@@ -161,6 +161,8 @@ pub(crate) enum Op<'a> {
     LocalTee(Local),
     /// A scalar's bits, zero-extended; or a vector of zeros.
     Const(Kind, u64),
+    /// The address of a type. It is no `Const`, since it differs from one process to the next.
+    Type(&'static DefinedType),
     ContextAddress(ContextOffset),
     /// Pops an `i64` and pushes a pointer to that index plus `offset` in a memory, after checking bounds.
     Address {

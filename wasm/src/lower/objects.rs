@@ -12,10 +12,6 @@ use crate::runtime::{Operation, operations};
 use crate::types::{Category, DISPLAY_DEPTH, DefinedType, Field, Kind};
 use crate::{HeapType, RefType, TrapKind};
 
-fn address(ty: &'static DefinedType) -> u64 {
-    std::ptr::from_ref(ty).expose_provenance() as u64
-}
-
 impl Lowering<'_> {
     #[inline]
     pub(super) fn object(&mut self, operator: &Operator) -> bool {
@@ -118,20 +114,18 @@ impl Lowering<'_> {
                 self.check_non_null(TrapKind::NullArray);
                 self.array_length();
             }
-            ArrayNew { array_type_index: index } => {
-                self.runtime(operations::array_new, 2, &[address(ty(index))], array)
-            }
+            ArrayNew { array_type_index: index } => self.typed_runtime(operations::array_new, 2, ty(index), &[], array),
             ArrayNewDefault { array_type_index: index } => {
-                self.runtime(operations::array_new_default, 1, &[address(ty(index))], array);
+                self.typed_runtime(operations::array_new_default, 1, ty(index), &[], array);
             }
             ArrayNewFixed { array_type_index: index, array_size } => {
-                self.runtime(operations::array_new_fixed, array_size, &[address(ty(index))], array);
+                self.typed_runtime(operations::array_new_fixed, array_size, ty(index), &[], array);
             }
             ArrayNewData { array_type_index: index, array_data_index: segment } => {
-                self.runtime(operations::array_new_data, 2, &[address(ty(index)), segment.into()], array);
+                self.typed_runtime(operations::array_new_data, 2, ty(index), &[segment.into()], array);
             }
             ArrayNewElem { array_type_index: index, array_elem_index: segment } => {
-                self.runtime(operations::array_new_elements, 2, &[address(ty(index)), segment.into()], array);
+                self.typed_runtime(operations::array_new_elements, 2, ty(index), &[segment.into()], array);
             }
             ArrayFill { .. } => self.runtime(operations::array_fill, 4, &[], nothing),
             ArrayCopy { .. } => self.runtime(operations::array_copy, 5, &[], nothing),
@@ -146,8 +140,21 @@ impl Lowering<'_> {
         true
     }
 
+    /// Like [`Self::runtime`], with a type between the operands and the immediates.
+    fn typed_runtime(
+        &mut self,
+        operation: crate::runtime::Operation,
+        operands: u32,
+        ty: &'static DefinedType,
+        immediates: &[u64],
+        result: Option<Kind>,
+    ) {
+        self.emit(Op::Type(ty));
+        self.runtime(operation, operands + 1, immediates, result);
+    }
+
     pub(super) fn allocate_struct(&mut self, ty: &'static DefinedType) {
-        self.runtime(operations::struct_new, 0, &[address(ty)], Some(Kind::I64));
+        self.typed_runtime(operations::struct_new, 0, ty, &[], Some(Kind::I64));
     }
 
     /// Takes the next cell of the heap's run of zeroed ones, unless the run is used up.
@@ -169,9 +176,9 @@ impl Lowering<'_> {
         self.get(object);
         self.with_i64(I64Add, rounded_size(ty.size as usize) as u64);
         self.emit(Op::Store(Access::WORD, Place::Pointer(offset_of!(Bump, cursor) as u32, Region::Object)));
-        for (offset, word) in [(0, header(ty).bits()), (TYPE_OFFSET, address(ty))] {
+        for (offset, word) in [(0, Op::Const(Kind::I64, header(ty).bits())), (TYPE_OFFSET, Op::Type(ty))] {
             self.get(object);
-            self.i64(word);
+            self.emit(word);
             self.emit(Op::Store(Access::WORD, Place::Pointer(offset, Region::Object)));
         }
         self.get(object);
@@ -281,13 +288,14 @@ impl Lowering<'_> {
     pub(super) fn has_defined_type(&mut self, ty: &'static DefinedType) {
         self.load_word(TYPE_OFFSET as usize, Region::Object);
         if ty.is_final {
-            self.with_i64(I64Eq, address(ty));
+            self.emit(Op::Type(ty));
+            self.numeric(I64Eq);
         } else if usize::from(ty.depth) < DISPLAY_DEPTH {
             let ancestor = offset_of!(DefinedType, display) as u32 + 4 * u32::from(ty.depth);
             self.emit(Op::Load(Access::whole(Kind::I32), Place::Pointer(ancestor, Region::Object)));
             self.with_i32(I32Eq, ty.id.0);
         } else {
-            self.runtime(operations::is_subtype, 1, &[address(ty)], Some(Kind::I32));
+            self.typed_runtime(operations::is_subtype, 1, ty, &[], Some(Kind::I32));
         }
     }
 }

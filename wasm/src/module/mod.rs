@@ -127,10 +127,15 @@ pub(crate) struct ModuleInfo {
     pub start: Option<FuncIndex>,
     pub layout: Layout,
     custom_sections: Vec<(String, Span)>,
+    pub type_index: OnceLock<crate::cache::TypeIndex>,
     function_names: OnceLock<names::FunctionNames>,
 }
 
 impl ModuleInfo {
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn slice(&self, span: &Span) -> &[u8] {
         &self.bytes[span.start as usize..span.end as usize]
     }

@@ -26,7 +26,7 @@ impl Store {
             pending_interrupts: self.backend.limit().pending_flags(),
             activations: Activation::chain(),
             store: self.pointer(),
-            module: self.tiering.module_state(module),
+            module: self.tiering.module_state(&self.backend, module),
             imports: imports.to_vec(),
             parts: RefCell::default(),
             elements: RefCell::default(),

@@ -22,6 +22,7 @@ pub(crate) struct Origin {
     /// For a trap in the prologue.
     pub start: Position,
     pub inlined: Vec<InlinedPosition>,
+    pub links: crate::cache::Links,
 }
 
 impl Origin {

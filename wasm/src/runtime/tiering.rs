@@ -11,11 +11,12 @@ use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
-use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Job, Settings, Tier};
+use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Settings, Tier};
 
 use super::native::{self, Origin};
 use super::{Function, Owned, Store, Vm};
 use crate::Module;
+use crate::cache::{self, ModuleCache};
 use crate::compiler::{self, Request, Trampolines};
 use crate::interpreter::{self, Bytecode};
 use crate::lower::{self, ir::LoopId};
@@ -78,11 +79,37 @@ pub(crate) struct ModuleState {
     code: RefCell<Vec<Code>>,
     /// Alive for as long as more instances can be made.
     source: Weak<()>,
+    cache: Option<ModuleCache>,
+    /// Ways into loops that came from the cache, until they are asked for.
+    spare_loop_entries: RefCell<Vec<(Request, Code)>>,
 }
 
 impl ModuleState {
     fn function(&self, index: FuncIndex) -> &FunctionState {
         self.functions[index.0 as usize].get_or_init(Box::default)
+    }
+
+    /// Makes installed code the function's, from its next look on.
+    fn adopt(&self, request: Request, code: Code) {
+        let state = self.function(request.function);
+        match request.entry {
+            Some(id) => {
+                state.loop_entries.borrow_mut().push(LoopCode { hot: id, tier: request.tier, entry: code.entry() });
+                state.work_in_one_call.set(0);
+                state.bytecode.get().inspect(|bytecode| bytecode.leave_at_loops(id));
+            }
+            None => state.best.set(Some((request.tier, code.entry()))),
+        }
+        self.code.borrow_mut().push(code);
+    }
+
+    fn restore_cached_code(&self, backend: &Backend) {
+        for (request, code) in self.cache.iter().flat_map(|cache| cache.install(backend, &self.info)) {
+            match request.entry {
+                Some(_) => self.spare_loop_entries.borrow_mut().push((request, code)),
+                None => self.adopt(request, code),
+            }
+        }
     }
 
     /// Work for each byte of a function.
@@ -111,11 +138,16 @@ impl Tiering {
         Self { queue, jobs_running, max_jobs, bar, modules, without_entry, exits_seen }
     }
 
-    pub fn module_state(&self, Module(info, source): &Module) -> Rc<ModuleState> {
+    pub fn module_state(&self, backend: &Backend, Module(info, source): &Module) -> Rc<ModuleState> {
         let new = || {
             let functions = info.functions.iter().map(|_| OnceCell::new()).collect();
             let (bytecode, code, source) = (RefCell::default(), RefCell::default(), Arc::downgrade(source));
-            Rc::new(ModuleState { info: info.clone(), functions, bytecode, code, source })
+            let (cache, spare_loop_entries) = (ModuleCache::open(backend, info), RefCell::default());
+            let state =
+                ModuleState { info: info.clone(), functions, bytecode, code, source, cache, spare_loop_entries };
+            state.restore_cached_code(backend);
+            self.link_waiting_functions();
+            Rc::new(state)
         };
         self.modules.borrow_mut().entry(Arc::as_ptr(info) as usize).or_insert_with(new).clone()
     }
@@ -133,6 +165,14 @@ impl Tiering {
     /// Forgets the functions that are about to be freed.
     pub fn retain_functions(&self, is_live: impl Fn(&Function) -> bool) {
         self.without_entry.borrow_mut().retain(|function| is_live(function));
+    }
+
+    /// Gives an entry to each function whose signature has got its way out of compiled code.
+    fn link_waiting_functions(&self) {
+        let exits = Trampolines::exits_built();
+        if self.exits_seen.replace(exits) != exits {
+            self.without_entry.borrow_mut().retain(|&function| !try_link(function));
+        }
     }
 
     /// Whether a function this hot may have a compiler now.
@@ -321,6 +361,10 @@ impl Store {
     /// Starts a compile, if this function may have one now.
     fn request(&self, vm: Vm, request: Request, heat: u64) {
         let (settings, tiering, state) = (self.backend.settings(), &self.tiering, vm.module.function(request.function));
+        let spare = vm.module.spare_loop_entries.borrow_mut().extract_if(.., |(spare, _)| *spare == request).next();
+        if let Some((request, code)) = spare {
+            return vm.module.adopt(request, code);
+        }
         if state.is_compiling.get()
             || state.has_failed.get()
             || !settings.compiles_synchronously() && !tiering.admits(heat)
@@ -329,44 +373,33 @@ impl Store {
         }
         state.is_compiling.set(true);
         tiering.jobs_running.update(|jobs| jobs + 1);
-        let job =
-            Job { function: vm.info().label(request.function), tier: Some(request.tier), target: request.target() };
         let key = (vm.module.info.clone(), request);
         let (backend, module) = (self.backend.clone(), vm.module.info.clone());
-        tiering.queue.submit(key, job, heat, move || compiler::build(&backend, &module, request));
+        tiering.queue.submit(key, request.job(vm.info()), heat, move || compiler::build(&backend, &module, request));
         self.collect_compiles();
     }
 
     fn collect_compiles(&self) {
-        let Tiering { queue, jobs_running, without_entry, exits_seen, .. } = &self.tiering;
+        let Tiering { queue, jobs_running, .. } = &self.tiering;
         if !queue.has_finished() {
             return;
         }
         native::install_signal_handlers();
         let mut finished = queue.take_finished();
-        for (compiled, origin) in finished.iter_mut().filter_map(|job| job.outcome.as_mut().ok()) {
-            compiled.set_payload(origin.clone());
+        for Finished { key: (module, request), outcome } in &mut finished {
+            let Ok((compiled, origin)) = outcome else { continue };
+            let state = self.tiering.module_at(Arc::as_ptr(module) as usize);
+            state.iter().flat_map(|state| &state.cache).for_each(|cache| cache.keep(*request, compiled, origin));
+            cache::link(compiled, origin);
         }
-        let exits = Trampolines::exits_built();
-        if exits_seen.replace(exits) != exits {
-            without_entry.borrow_mut().retain(|&function| !try_link(function));
-        }
+        self.tiering.link_waiting_functions();
         for Finished { key: (module, request), outcome } in queue.install(finished) {
             jobs_running.update(|jobs| jobs - 1);
             let Some(module) = self.tiering.module_at(Arc::as_ptr(&module) as usize) else { continue };
             let state = module.function(request.function);
             state.is_compiling.set(false);
             state.has_failed.set(outcome.is_err());
-            let Ok((code, _)) = outcome else { continue };
-            match (request.entry, state.bytecode.get()) {
-                (Some(id), Some(bytecode)) => {
-                    state.loop_entries.borrow_mut().push(LoopCode { hot: id, tier: request.tier, entry: code.entry() });
-                    state.work_in_one_call.set(0);
-                    bytecode.leave_at_loops(id);
-                }
-                _ => state.best.set(Some((request.tier, code.entry()))),
-            }
-            module.code.borrow_mut().push(code);
+            outcome.into_iter().for_each(|(code, _)| module.adopt(request, code));
         }
     }
 }

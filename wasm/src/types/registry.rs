@@ -194,6 +194,10 @@ impl DefinedType {
         Self::standalone(Composite::Exception(fields.collect()))
     }
 
+    pub fn address(&'static self) -> u64 {
+        std::ptr::from_ref(self).expose_provenance() as u64
+    }
+
     /// Whether code allocates objects of this type by itself.
     pub fn is_small_struct(&self) -> bool {
         self.category == Category::Struct && self.size as usize <= tierup_heap::MAX_SMALL_SIZE

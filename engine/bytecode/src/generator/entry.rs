@@ -14,6 +14,7 @@ use super::literals::Naming;
 use super::scopes::Environment;
 use super::top_level::MODULE_HANDLE;
 use super::{Generator, Unit};
+use crate::image::Image;
 use crate::module::{Import, IndirectExport, LocalExport, ModuleInfo, ModuleRequest};
 use crate::{Bytecode, FunctionFlags, FunctionInfo, Source, Text};
 
@@ -23,12 +24,17 @@ pub struct Body(BodyState);
 enum BodyState {
     Lazy { names: Rc<RefCell<Names>>, debuggable: bool, record: Rc<FunctionRecord>, environment: Environment },
     Ready(Box<Bytecode>),
+    Stored { image: Rc<Image>, record: usize },
 }
 
 impl Body {
     /// The body of a function that is compiled already.
     pub fn ready(bytecode: Bytecode) -> Body {
         Body(BodyState::Ready(Box::new(bytecode)))
+    }
+
+    pub(crate) fn stored(image: Rc<Image>, record: usize) -> Body {
+        Body(BodyState::Stored { image, record })
     }
 }
 
@@ -200,6 +206,11 @@ impl FunctionInfo {
     /// `stack_limit` is the lowest address that the native stack may grow to.
     pub fn compile(&self, stack_limit: usize) -> Result<Bytecode, Error> {
         let (names, debuggable, record, environment) = match &self.body.0 {
+            BodyState::Stored { image, record } => {
+                let unreadable =
+                    || Error::limit(self.span.start, "The function's entry in the code cache is unreadable");
+                return image.function(&self.source, *record).ok_or_else(unreadable);
+            }
             BodyState::Ready(bytecode) => return Ok(Bytecode::clone(bytecode)),
             BodyState::Lazy { names, debuggable, record, environment } => {
                 (names.clone(), *debuggable, record, environment.clone())

@@ -32,7 +32,7 @@ impl Generator<'_> {
     }
 
     fn get_iterator(&mut self, dst: Register, iterable: Register) {
-        let (name, refused) = (self.asm.constant(Constant::Symbol("iterator")), self.asm.label());
+        let (name, refused) = (self.asm.constant(Constant::IteratorSymbol), self.asm.label());
         self.emit(Instruction::JumpIfNullish { when: true, src: iterable, target: refused });
         self.emit(Instruction::GetMethod { dst, object: iterable, name });
         self.emit(Instruction::JumpIfType { when: false, src: dst, test: TypeTest::Function, target: refused });

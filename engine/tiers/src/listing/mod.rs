@@ -45,6 +45,9 @@ impl Origin {
     }
 }
 
+/// A function and its lines.
+pub type Listing = (FunctionLabel, Vec<Line<Origin>>);
+
 /// Notes the functions that run in an engine, so that they can be listed afterwards.
 pub struct Recorder(Rc<Tiers>);
 
@@ -62,7 +65,7 @@ impl Recorder {
         vm: &mut Vm,
         stage: Stage<'_>,
         is_wanted: impl Fn(&FunctionLabel) -> bool,
-    ) -> Result<Vec<(FunctionLabel, Vec<Line<Origin>>)>, CompileError> {
+    ) -> Result<Vec<Listing>, CompileError> {
         let functions = self.0.functions.as_ref().map(|functions| functions.borrow().clone()).unwrap_or_default();
         let labelled = functions.into_iter().map(|function| (function.code().label(), function));
         let wanted = labelled.filter(|(label, _)| is_wanted(label));

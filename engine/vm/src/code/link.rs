@@ -271,7 +271,7 @@ fn materialize(vm: &mut Vm, constant: &Constant) -> JsResult<Value> {
         Constant::Number(number) => (*number).into(),
         Constant::String(text) => vm.intern(text.into()).into(),
         Constant::BigInt(value) => BigInt::new(vm, value)?.into(),
-        Constant::Symbol(name) => vm.well_known(name).into(),
+        Constant::IteratorSymbol => vm.well_known("iterator").into(),
         Constant::Keys(keys) => {
             let capacity =
                 if keys.is_empty() { Object::DEFAULT_CAPACITY } else { keys.len().min(MAX_LITERAL_CAPACITY) as u8 };
