@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tierup_builtins::promise::attempt;
-use tierup_bytecode::{Address, CompileOptions, Source, Stop, compile_eval};
+use tierup_bytecode::{Address, CompileOptions, Instruction, Runtime, Source, Stop, compile_eval};
 use tierup_syntax::scope::ScopeKind;
 use tierup_vm::{Code, FrameInfo, Gc, JsResult, Scope, Value, Vm, trace_fields};
 
@@ -45,7 +45,11 @@ impl Frame {
     }
 
     /// Gives each frame of `stack` the position of its twin among the engine's, which come innermost first.
-    pub(super) fn with_exact_positions(stack: &[Frame], mut running: impl Iterator<Item = FrameInfo>) -> Vec<Frame> {
+    pub(super) fn with_exact_positions(stack: &[Frame], running: impl Iterator<Item = FrameInfo>) -> Vec<Frame> {
+        // The first call of an async function is still there while its body runs, in a frame of its own.
+        let starts_body =
+            |it: &FrameInfo| matches!(it.instruction(), Instruction::CallRuntime { function: Runtime::StartAsync, .. });
+        let mut running = running.filter(|frame| !starts_body(frame));
         let mut frames = stack.to_vec();
         for frame in frames.iter_mut().rev() {
             frame.call = running.find(|twin| twin.code == frame.code).map(FrameInfo::position);

@@ -14,9 +14,22 @@ const ENDS: [&str; 7] = ["jmp", "ret", "ud2", "b", "br", "udf", "brk"];
 const BRANCHES: [&str; 5] = ["j", "call", "b", "cb", "tb"];
 
 pub(super) fn lines(architecture: Architecture, code: &CompiledCode) -> Vec<Line> {
-    let (bytes, ranges) = (code.code_buffer(), code.buffer.get_srclocs_sorted());
+    let ranges = code.buffer.get_srclocs_sorted();
+    let origin = |offset| {
+        let range = ranges.get(ranges.partition_point(|range| range.end as usize <= offset))?;
+        (range.start as usize <= offset && !range.loc.is_default()).then(|| range.loc.bits())
+    };
     let known = code.bb_starts.iter().copied().chain(code.buffer.traps().iter().map(|trap| trap.offset));
-    let mut entries: BTreeSet<usize> = known.map(|offset| offset as usize).collect();
+    sweep(architecture, code.code_buffer(), known.map(|offset| offset as usize).collect(), origin)
+}
+
+/// `entries` are the offsets that control is known to reach other than by a direct jump.
+fn sweep(
+    architecture: Architecture,
+    bytes: &[u8],
+    mut entries: BTreeSet<usize>,
+    origin: impl Fn(usize) -> Option<u32>,
+) -> Vec<Line> {
     let (mut lines, mut offset, mut is_reached) = (Vec::new(), 0, true);
     while offset < bytes.len() {
         is_reached |= entries.contains(&offset);
@@ -39,9 +52,7 @@ pub(super) fn lines(architecture: Architecture, code: &CompiledCode) -> Vec<Line
             }
             None => text,
         };
-        let range = ranges.get(ranges.partition_point(|range| range.end as usize <= offset));
-        let range = range.filter(|range| range.start as usize <= offset && !range.loc.is_default());
-        lines.push(Line { origin: range.map(|range| range.loc.bits()), text: format!("{offset:6x}  {text}") });
+        lines.push(Line { origin: origin(offset), text: format!("{offset:6x}  {text}") });
         is_reached = !ENDS.contains(&&*name);
         offset += length;
     }
@@ -66,4 +77,20 @@ fn decode(architecture: Architecture, bytes: &[u8]) -> Option<(String, usize)> {
 fn relative_operand(text: &str) -> Option<(&str, isize)> {
     let (before, distance) = text.split_once('$')?;
     Some((before, isize::from_str_radix(&distance.replacen("0x", "", 1), 16).ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn aarch64_branches_lead_past_data() {
+        let words: [u32; 7] =
+            [0xb400_0080, 0x5400_00a1, 0xd65f_03c0, 0xdead_beef, 0x9100_0400, 0x17ff_fffb, 0x0000_c11f];
+        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        let lines = sweep(Architecture::Aarch64, &bytes, BTreeSet::new(), |_| None);
+        let texts: Vec<_> = lines.iter().map(|line| &line.text[8..]).collect();
+        let data = ".byte 0xef, 0xbe, 0xad, 0xde";
+        assert_eq!(texts, ["cbz x0, 10", "b.ne 18", "ret", data, "add x0, x0, #0x1", "b 0", "udf #0xc11f"]);
+    }
 }
