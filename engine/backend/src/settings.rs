@@ -127,6 +127,7 @@ settings! {
     "wasm.baseline-threshold" wasm_baseline_threshold: u32 = 60, "Operations run, per byte of a function, before baseline";
     "wasm.optimize-threshold" wasm_optimize_threshold: u32 = 5000, "The same, before optimizing";
     "wasm.loop-threshold" wasm_loop_threshold: u32 = 60, "The same, within one call, before entering a loop";
+    "wasm.slice" wasm_slice: u32 = 20_000, "Operations that a function runs between two looks at those thresholds";
     "wasm.inline-bytes" wasm_inline_bytes: u32 = 400, "The largest WebAssembly function to inline; 0 is off";
     "wasm.interruptible" wasm_interruptible: bool = false, "Poll in WebAssembly loops, so that a time limit can end them";
 

@@ -48,8 +48,9 @@ fn smith(entropy: &[u8]) -> std::io::Result<Vec<u8>> {
 fn case_from(seed: u64, entropy: &[u8]) -> Option<Case> {
     let bytes = Some(smith(entropy).expect("the generator answers")).filter(|bytes| !bytes.is_empty())?;
     let mut random = Rng::with_seed(seed);
-    let thresholds = [("baseline", 3), ("optimize", 8), ("loop", 3)];
+    let thresholds = [("baseline", 2), ("optimize", 5), ("loop", 3)];
     let mode = thresholds.map(|(name, end)| format!("wasm.{name}-threshold={}", random.u32(0..end))).join(",");
+    let mode = format!("{mode},wasm.slice={}", random.u32(20..600));
     Some(Case { mode, input: adapt(&bytes, random.u8(..3) > 0)? })
 }
 

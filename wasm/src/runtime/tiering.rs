@@ -22,8 +22,6 @@ use crate::interpreter::{self, Bytecode};
 use crate::lower::{self, ir::LoopId};
 use crate::module::{FuncIndex, ModuleInfo};
 
-/// The work between looks.
-const SLICE: i64 = 20_000;
 const UNLIMITED: i64 = i64::MAX / 2;
 /// What a compile costs whatever the function's size, in the same unit as that size.
 const FIXED_COMPILE_BYTES: u64 = 100;
@@ -220,9 +218,10 @@ impl Store {
 
     /// Adds up the work of the slice that has ended, starts another, and says whether it saw a call.
     fn account(&self, state: &FunctionState, function: Owned<Function>) -> bool {
-        let spent = if function.tier.get().is_some() { (SLICE - function.budget.get()).max(0) as u64 } else { 0 };
+        let slice = i64::from(self.backend.settings().wasm_slice);
+        let spent = if function.tier.get().is_some() { (slice - function.budget.get()).max(0) as u64 } else { 0 };
         let was_called = function.was_called.take();
-        function.budget.set(SLICE);
+        function.budget.set(slice);
         state.work.update(|work| work + spent);
         state.work_in_one_call.update(|work| if was_called { 0 } else { work + spent });
         self.collect_compiles();
@@ -331,7 +330,7 @@ impl Store {
     fn enter_loop(&self, vm: Vm, function: Owned<Function>, LoopCode { tier, entry, .. }: LoopCode) -> *const u8 {
         if tier == self.backend.settings().max_tier {
             // The work that this code does goes uncounted, so the next call gets a look with a guess at it.
-            function.budget.set(function.budget.get().min(0) - SLICE);
+            function.budget.set(function.budget.get().min(0) - i64::from(self.backend.settings().wasm_slice));
         }
         self.note_run(vm, function.index, tier);
         self.backend.events().record(Event::OsrEntry { function: vm.info().label(function.index), tier });
