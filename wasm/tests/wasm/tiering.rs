@@ -62,6 +62,17 @@ fn a_function_that_is_called_often_passes_through_every_tier() {
 }
 
 #[test]
+fn a_function_that_was_never_interpreted_can_be_entered_at_a_loop() {
+    let program = Program::new("deterministic=true wasm.baseline-threshold=0 wasm.optimize-threshold=100", LOOPS);
+    let expected = [hash((0..200).flat_map(|_| (1..=1000).rev())), Value::F64(200.0)];
+    for _ in 0..2 {
+        assert_eq!(program.call("nested", &[Value::I32(200)]).unwrap(), expected);
+    }
+    let stats = program.store.backend().events().stats();
+    assert!(stats.functions.interpreter == 0 && stats.osr_entries > 0, "{stats:?}");
+}
+
+#[test]
 fn the_highest_tier_is_respected() {
     for (mode, compiles) in [("tier=interpreter", (0, 0)), ("tier=baseline deterministic=true", (1, 0))] {
         let program = Program::new(mode, LOOPS);
