@@ -43,7 +43,9 @@ impl Context {
     #[doc(hidden)]
     pub fn enter<T>(&mut self, run: impl FnOnce(&mut Vm) -> JsResult<T>) -> Result<T, Error> {
         let vm = self.vm();
-        run(vm).map_err(|throw| Error::take(vm, throw))
+        // The heap limit may have been passed since the last poll.
+        let outcome = run(vm).and_then(|result| if vm.is_out_of_memory() { Err(vm.terminate()) } else { Ok(result) });
+        outcome.map_err(|throw| Error::take(vm, throw))
     }
 
     pub(crate) fn enter_for_value(&mut self, run: impl FnOnce(&mut Vm) -> JsResult<Value>) -> Result<Handle, Error> {

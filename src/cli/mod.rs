@@ -5,6 +5,7 @@
 
 mod bench;
 mod compare;
+mod deadline;
 mod debug;
 mod dump;
 mod examples;

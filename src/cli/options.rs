@@ -47,7 +47,7 @@ pub struct EngineArgs {
     /// Give a WASI program a variable; NAME alone passes on this process's
     #[arg(long, value_name = "NAME=VALUE")]
     pub env: Vec<String>,
-    /// End the program if more than this is live, as in 256MiB [default: 4GiB]
+    /// End the program if more than this is live, as in 256MiB [default: 4GiB, or half the machine's memory]
     #[arg(long, value_name = "SIZE")]
     pub max_heap: Option<ByteSize>,
     /// End the program after this long, as in 10s
@@ -81,6 +81,7 @@ impl EngineArgs {
             timeline: self.trace.is_some(),
             profile: self.cpu_profile.is_some(),
             gc_max_bytes: self.max_heap.map_or(defaults.gc_max_bytes, |size| size.as_u64() as usize),
+            wasm_max_bytes: self.max_heap.map_or(defaults.wasm_max_bytes, |size| size.as_u64() as usize),
             wasm_interruptible: self.timeout.is_some(),
             cache: self.cache.clone().unwrap_or_default(),
             ..defaults

@@ -32,6 +32,7 @@ impl Args {
         }
         anyhow::ensure!(self.invoke.is_none(), "--invoke needs a .wasm or .wat file");
         self.engine.with_engine(self.arguments, |engine| {
+            let _deadline = super::deadline::Deadline::start(&self.engine, engine.events())?;
             for text in &self.eval {
                 engine.eval(text)?;
             }

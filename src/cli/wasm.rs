@@ -30,7 +30,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let store = std::mem::ManuallyDrop::new(Store::new(&backend).map_err(|error| anyhow!("{error}"))?);
     let arguments = if args.invoke.is_none() { &args.arguments[..] } else { &[] };
     let wasi = world(&name, arguments, &args.engine)?;
-    let outcome = args.engine.with_store(&backend, &store, || execute(&store, &module, wasi, &args))?;
+    let deadline = super::deadline::Deadline::start(&args.engine, backend.events())?;
+    let outcome = args.engine.with_store(&backend, &store, || {
+        let _deadline = deadline;
+        execute(&store, &module, wasi, &args)
+    })?;
     let results = match outcome {
         Ok(results) => results,
         Err(error) => return failed(&name, error, &args.engine),

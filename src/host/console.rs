@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::time::Duration;
 
-use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, Member, Value, Vm, key, trace_fields};
+use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, Member, Trace, Tracer, Value, Vm, key};
 
 use super::inspect::format;
 use super::{internal, natives, to_text};
@@ -78,10 +78,27 @@ struct State {
     counts: HashMap<String, u64>,
     timers: HashMap<String, Duration>,
 }
-trace_fields!(State {});
+
+/// About what a counter or a timer takes.
+const LABEL_BYTES: usize = 128;
+
+impl State {
+    fn bytes(&self) -> usize {
+        LABEL_BYTES * (self.counts.len() + self.timers.len())
+    }
+}
+
+impl Trace for State {
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.count_external(self.bytes());
+    }
+}
 
 fn change<T>(vm: &Vm, change: impl FnOnce(&mut State) -> T) -> JsResult<Value> {
-    change(&mut vm.state::<State>().edit());
+    let mut state = vm.state::<State>().edit();
+    let before = state.bytes();
+    change(&mut state);
+    vm.heap.add_external(state.bytes().saturating_sub(before));
     Ok(Value::UNDEFINED)
 }
 

@@ -181,4 +181,15 @@ crate::tests! {
         assert_eq!(run.json("s.json")["gc"]["major"], 1);
         assert!(run.json("t.json")["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == "gc"));
     }
+
+    fn every_command_has_examples_in_its_help() {
+        let help = |arguments: &[&str]| String::from_utf8(tierup(arguments, &[], "").output.stdout).unwrap();
+        let overview = help(&["--help"]);
+        let rows = overview.lines().skip_while(|&line| line != "Commands:").skip(1);
+        let commands: Vec<_> = rows.map_while(|row| row.split_whitespace().next()).filter(|&name| name != "help").collect();
+        assert!(commands.contains(&"run"));
+        for name in commands {
+            assert!(help(&[name, "--help"]).contains(&format!("Examples:\n  tierup {name}")), "{name}");
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod command_line;
 mod differential;
 mod embedding;
+mod limits;
 mod optimizer;
 mod programs;
 mod transcripts;
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
     all.extend(transcripts::trials());
     all.extend(differential::trials());
     all.extend(trials("embedding", embedding::TESTS));
+    all.extend(trials("limits", limits::TESTS));
     all.extend(trials("webassembly", webassembly::TESTS));
     all.extend(trials("optimizer", optimizer::TESTS).into_iter().chain(optimizer::snapshots()));
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()

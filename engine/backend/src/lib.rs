@@ -18,7 +18,7 @@ mod queue;
 pub mod sampler;
 pub mod settings;
 pub mod stats;
-mod system_memory;
+pub mod system_memory;
 mod trace;
 
 use std::sync::Arc;

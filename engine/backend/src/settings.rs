@@ -129,6 +129,7 @@ settings! {
     "wasm.loop-threshold" wasm_loop_threshold: u32 = 60, "The same, within one call, before entering a loop";
     "wasm.slice" wasm_slice: u32 = 20_000, "Operations that a function runs between two looks at those thresholds";
     "wasm.inline-bytes" wasm_inline_bytes: u32 = 400, "The largest WebAssembly function to inline; 0 is off";
+    "wasm.max-bytes" wasm_max_bytes: usize = 0, "The most in all memories and tables; 0 is what the machine can spare";
     "wasm.interruptible" wasm_interruptible: bool = false, "Poll in WebAssembly loops, so that a time limit can end them";
 
     "optimizer.inlining" optimizer_inlining: bool = true, "Inline calls";

@@ -1,16 +1,23 @@
-//! How much memory the machine can spare for a heap.
+//! How much memory the machine can spare.
 
 use std::sync::LazyLock;
 
-/// 4 GiB, or half of what the machine or the container has if that is less. The other half is for garbage, for the
-/// copy that a growing array needs, and for the compilers.
+/// Half of what the machine or the container has. The other half is for garbage, for the copy that a growing array
+/// needs, for the compilers, and for other processes.
+static SHARE: LazyLock<usize> = LazyLock::new(|| {
+    let system = rustix::system::sysinfo();
+    let physical = system.totalram as usize * system.mem_unit as usize;
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    physical.min(container.and_then(|text| text.trim().parse().ok()).unwrap_or(usize::MAX)) / 2
+});
+
 pub(crate) fn default_heap_limit() -> usize {
-    static LIMIT: LazyLock<usize> = LazyLock::new(|| {
-        let system = rustix::system::sysinfo();
-        let physical = system.totalram as usize * system.mem_unit as usize;
-        let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-        let allowed = container.and_then(|text| text.trim().parse().ok()).unwrap_or(usize::MAX);
-        (physical.min(allowed) / 2).min(4 << 30)
-    });
-    *LIMIT
+    (*SHARE).min(4 << 30)
+}
+
+/// Whether the pages that this process has touched are more than its share.
+pub fn is_scarce() -> bool {
+    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let resident = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<usize>().ok());
+    resident.is_some_and(|pages| pages * rustix::param::page_size() > *SHARE)
 }

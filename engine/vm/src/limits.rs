@@ -34,9 +34,9 @@ impl Vm {
 pub(crate) struct Sources(Vec<(Weak<Source>, usize)>);
 
 impl Sources {
-    /// Gives about what the text and the records of its functions take.
+    /// Gives about what the text, its table of names and the records of its functions take.
     pub fn add(&mut self, source: &Rc<Source>) -> usize {
-        let bytes = 2 * source.text.len() + 512;
+        let bytes = 2 * source.text.len() + 6144;
         self.0.push((Rc::downgrade(source), bytes));
         bytes
     }

@@ -89,7 +89,7 @@ pub struct Memory(pub(crate) Handle<MemoryData>);
 impl Memory {
     pub fn new(store: &Store, ty: MemoryType) -> Result<Memory> {
         check_limits(ty.limits)?;
-        Ok(Memory(Handle::new(store, store.own(MemoryData::new(ty)?))))
+        Ok(Memory(Handle::new(store, store.own(MemoryData::new(store, ty)?))))
     }
 
     /// Its minimum is the present size.
@@ -133,7 +133,7 @@ pub struct Table(pub(crate) Handle<TableData>);
 impl Table {
     pub fn new(store: &Store, ty: TableType, value: &Ref) -> Result<Table> {
         check_limits(ty.limits)?;
-        Ok(Table(Handle::new(store, store.own(TableData::new(ty, value.to_bits(store, ty.element)?)?))))
+        Ok(Table(Handle::new(store, store.own(TableData::new(store, ty, value.to_bits(store, ty.element)?)?))))
     }
 
     /// Its minimum is the present size.
@@ -153,7 +153,7 @@ impl Table {
 
     /// Returns the old size.
     pub fn grow(self, store: &Store, count: u64, value: &Ref) -> Result<u64> {
-        let old = self.0.get(store).grow(count, value.to_bits(store, self.ty(store).element)?);
+        let old = store.grow_table(&self.0.get(store), count, value.to_bits(store, self.ty(store).element)?);
         old.ok_or_else(|| Error::Limit(format!("the table cannot grow by {count} elements")))
     }
 }

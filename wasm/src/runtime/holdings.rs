@@ -10,6 +10,7 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 use std::rc::Weak;
 
+use tierup_backend::system_memory;
 use tierup_heap::{CellPtr, CollectionKind, Gc, Trace, Tracer};
 
 use super::context::Block;
@@ -66,6 +67,7 @@ impl Store {
     /// Takes something that is freed once nothing reaches it.
     pub(crate) fn own<T: Holding>(&self, holding: T) -> Owned<T> {
         let owned = self.own_for_ever(holding);
+        self.reserved.update(|reserved| reserved + owned.bytes());
         if self.frees_unreachable {
             self.weight.update(|weight| weight + FIXED_WEIGHT + owned.bytes());
             let anchor = Anchor { store: self.this.clone(), address: owned.address() };
@@ -104,15 +106,30 @@ impl Store {
         }
     }
 
+    /// Refuses `bytes` more for a memory or a table if they pass the limit. Pages that are never touched cost nothing,
+    /// so with no limit set, only a process that is large already is refused.
+    pub(crate) fn require_room(&self, bytes: u64) -> crate::Result<()> {
+        let (settings, total) = (self.backend.settings(), self.reserved.get().saturating_add(bytes as usize));
+        let limit = match settings.wasm_max_bytes {
+            0 if total <= settings.gc_max_bytes || !system_memory::is_scarce() => return Ok(()),
+            0 => settings.gc_max_bytes,
+            limit => limit,
+        };
+        let message = || format!("memories and tables would pass the limit of {limit} bytes (--max-heap)");
+        if bytes == 0 || total <= limit { Ok(()) } else { Err(crate::Error::Limit(message())) }
+    }
+
     /// Counts memory that a holding has gained.
     pub(crate) fn add_weight(&self, bytes: usize) {
         self.weight.update(|weight| weight.saturating_add(bytes));
+        self.reserved.update(|reserved| reserved.saturating_add(bytes));
     }
 
     /// Frees what nothing reaches, if enough has been made since the last time. Call it before making more.
     pub fn collect_if_due(&self) {
+        let is_tight = (1..2 * self.reserved.get()).contains(&self.backend.settings().wasm_max_bytes);
         if let Some(heap) = self.heap.get().filter(|_| self.can_free())
-            && self.weight.get() > self.weight_limit.get().max(heap.used_bytes())
+            && (is_tight || self.weight.get() > self.weight_limit.get().max(heap.used_bytes()))
         {
             heap.collect(CollectionKind::Major);
         }
@@ -136,7 +153,8 @@ impl Store {
             self.tiering.retain_functions(|function| is_live(self.anchor_at(function.owner())));
             self.held.borrow_mut().retain(|_, held| is_live(held.anchor.map(Gc::cell)));
             self.tiering.drop_unused_modules(self.backend.settings());
-            self.weight.set(self.held.borrow().values().map(|held| FIXED_WEIGHT + held.holding.bytes()).sum());
+            self.reserved.set(self.held.borrow().values().map(|held| held.holding.bytes()).sum());
+            self.weight.set(self.reserved.get() + FIXED_WEIGHT * self.held.borrow().len());
             self.weight_limit.set(LEAST_WEIGHT + 2 * self.weight.get());
         }
     }

@@ -78,7 +78,10 @@ impl Store {
                 self.link_entry(vm.function(index));
             }
             for index in memories.start..info.memories.len() as u32 {
-                vm.initialize(layout.memory(index), self.own_part(vm, MemoryData::new(info.memories[index as usize])?));
+                vm.initialize(
+                    layout.memory(index),
+                    self.own_part(vm, MemoryData::new(self, info.memories[index as usize])?),
+                );
             }
             for (index, ty) in (0..).zip(&info.types).filter(|(_, ty)| ty.is_small_struct()) {
                 vm.initialize(layout.allocator(index), self.heap()?.bump(ty.size as usize));
@@ -107,7 +110,8 @@ impl Store {
     fn create_tables(&self, vm: Vm) -> Result<()> {
         let info = vm.info();
         for (index, value) in (info.tables.len() - info.table_values.len()..).zip(&info.table_values) {
-            let table = self.own_part(vm, TableData::new(info.tables[index], self.evaluate(vm, value, Kind::I64)?[0])?);
+            let table =
+                self.own_part(vm, TableData::new(self, info.tables[index], self.evaluate(vm, value, Kind::I64)?[0])?);
             // SAFETY: the layout puts a pointer to the table there, and constant expressions do not use tables.
             unsafe { vm.initialize(info.layout.table(index as u32), table) };
         }

@@ -66,7 +66,8 @@ pub(crate) struct MemoryData {
 }
 
 impl MemoryData {
-    pub fn new(declared: MemoryType) -> Result<Self> {
+    pub fn new(store: &super::Store, declared: MemoryType) -> Result<Self> {
+        store.require_room(declared.limits.minimum.saturating_mul(1 << PAGE_BITS))?;
         let Limits { minimum, maximum, is_64 } = declared.limits;
         let most = if is_64 { MAX_PAGES_64 } else { MAX_PAGES_32 };
         let max_pages = maximum.map_or(most, |maximum| maximum.min(most));
@@ -137,6 +138,7 @@ impl MemoryData {
 
 impl super::Store {
     pub(crate) fn grow_memory(&self, memory: &MemoryData, pages: u64) -> Option<u64> {
+        self.require_room(pages.saturating_mul(1 << PAGE_BITS)).ok()?;
         memory.grow(pages).inspect(|_| self.add_weight((pages << PAGE_BITS) as usize))
     }
 }

@@ -94,7 +94,7 @@ pub(crate) fn data_drop(vm: Vm, arguments: &[u64]) -> Outcome {
 
 pub(crate) fn table_grow(vm: Vm, arguments: &[u64]) -> Outcome {
     let [value, count, table] = words(arguments);
-    Ok(vm.table(table).grow(count, value).unwrap_or(FAILED_TO_GROW))
+    Ok(vm.store.grow_table(&vm.table(table), count, value).unwrap_or(FAILED_TO_GROW))
 }
 
 pub(crate) fn table_fill(vm: Vm, arguments: &[u64]) -> Outcome {

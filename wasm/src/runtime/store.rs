@@ -56,6 +56,8 @@ pub struct Store {
     pub(super) pins: Cell<usize>,
     pub(super) weight: Cell<usize>,
     pub(super) weight_limit: Cell<usize>,
+    /// The bytes of all holdings, whether or not their pages have been touched.
+    pub(super) reserved: Cell<usize>,
 }
 
 impl Store {
@@ -88,6 +90,7 @@ impl Store {
             frees_unreachable,
             pins: Cell::new(0),
             weight: Cell::new(0),
+            reserved: Cell::new(0),
             weight_limit: Cell::new(LEAST_WEIGHT),
         }))
     }

@@ -16,8 +16,16 @@ pub(crate) struct TableData {
     storage: RefCell<Vec<Cell<u64>>>,
 }
 
+impl super::Store {
+    pub(crate) fn grow_table(&self, table: &TableData, count: u64, value: u64) -> Option<u64> {
+        self.require_room(count.saturating_mul(8)).ok()?;
+        table.grow(count, value).inspect(|_| self.add_weight(8 * count as usize))
+    }
+}
+
 impl TableData {
-    pub fn new(declared: TableType, value: u64) -> Result<Self> {
+    pub fn new(store: &super::Store, declared: TableType, value: u64) -> Result<Self> {
+        store.require_room(8 * declared.limits.minimum.min(MAX_ELEMENTS))?;
         let table = Self { base: Cell::default(), length: Cell::new(0), declared, storage: RefCell::default() };
         let size = declared.limits.minimum;
         match table.grow(size, value) {
@@ -32,7 +40,7 @@ impl TableData {
     }
 
     /// Returns the old size.
-    pub fn grow(&self, count: u64, value: u64) -> Option<u64> {
+    fn grow(&self, count: u64, value: u64) -> Option<u64> {
         let most = self.declared.limits.maximum.map_or(MAX_ELEMENTS, |maximum| maximum.min(MAX_ELEMENTS));
         let range = bounded(self.length.get(), count, most)?;
         let mut storage = self.storage.borrow_mut();

@@ -19,6 +19,13 @@ pub(super) fn at(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     existing_index(vm, call.arg(0), length)?.map_or(Ok(Value::UNDEFINED), |index| object.get_index(vm, index))
 }
 
+/// Comparing a huge value with each of many is slow enough that it must be possible to interrupt.
+#[inline]
+fn is_quick_to_compare(value: Value) -> bool {
+    let bytes = value.as_string().map(|string| string.len()).or_else(|| Some(size_of_val(value.as_bigint()?.digits())));
+    bytes.is_none_or(|bytes| bytes < 1024)
+}
+
 /// Where the first value is that is strictly equal to `wanted`.
 fn position(values: &[Value], wanted: Value) -> Option<usize> {
     // A number has at most three representations, and any other value but a string or a big integer has one.
@@ -45,7 +52,10 @@ fn scan(values: &[Value], matches: impl Fn(Value) -> bool) -> Option<usize> {
 pub(super) fn includes(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let ((object, length), wanted) = (like::this_and_length(vm, call)?, call.arg(0));
     let start = if length == 0 { 0 } else { call.arg(1).to_relative_index(vm, length, 0)? };
-    if let Some(values) = like::readable(vm, object, length).map(|values| &values[start as usize..]) {
+    if let Some(values) = like::readable(vm, object, length)
+        .filter(|_| is_quick_to_compare(wanted))
+        .map(|values| &values[start as usize..])
+    {
         let found = match wanted.is_undefined() || wanted.as_number().is_some_and(f64::is_nan) {
             true => values.iter().any(|&value| ops::same_value_zero(wanted, like::or_undefined(value))),
             false => position(values, wanted).is_some(),
@@ -57,6 +67,7 @@ pub(super) fn includes(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let mut indices = Indices::new(object, start..length, false);
     let mut all = start..length;
     while let Some(index) = if wanted.is_undefined() { all.next() } else { indices.next(vm) } {
+        vm.check_stack()?;
         if ops::same_value_zero(wanted, like::get(vm, object, index)?) {
             return Ok(Value::TRUE);
         }
@@ -67,7 +78,7 @@ pub(super) fn includes(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 pub(super) fn index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (object, length) = like::this_and_length(vm, call)?;
     let start = if length == 0 { 0 } else { call.arg(1).to_relative_index(vm, length, 0)? };
-    if let Some(values) = like::readable(vm, object, length) {
+    if let Some(values) = like::readable(vm, object, length).filter(|_| is_quick_to_compare(call.arg(0))) {
         return Ok(
             position(&values[start as usize..], call.arg(0)).map_or(NOT_FOUND, |at| (start as usize + at).into())
         );
@@ -92,6 +103,7 @@ fn first_equal(
 ) -> JsResult<Value> {
     let mut indices = Indices::new(object, range, backwards);
     while let Some(index) = indices.next(vm) {
+        vm.check_stack()?;
         if like::element(vm, object, index)?.is_some_and(|value| ops::strict_equals(wanted, value)) {
             return Ok(index.into());
         }

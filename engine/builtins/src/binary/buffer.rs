@@ -92,7 +92,12 @@ fn allocation_failed(vm: &mut Vm) -> Throw {
 /// Runs `allocate` if `size` more bytes are within the limits.
 #[inline]
 fn reserve<T>(vm: &mut Vm, size: usize, allocate: impl FnOnce() -> Option<T>) -> JsResult<T> {
-    let allocated = (size <= Buffer::MAX_LENGTH && vm.heap.has_room_for(size)).then(allocate).flatten();
+    if size <= Buffer::MAX_LENGTH && !vm.heap.has_room_for(size) {
+        return Err(vm.range_error(format!(
+            "Array buffer allocation failed: {size} bytes would pass the heap limit (--max-heap)"
+        )));
+    }
+    let allocated = (size <= Buffer::MAX_LENGTH).then(allocate).flatten();
     allocated.ok_or_else(|| allocation_failed(vm))
 }
 

@@ -26,6 +26,9 @@ static PROTOTYPE: Intrinsic = Intrinsic::object(
 /// Registrations are numbered in the order in which they were made.
 type Serial = u64;
 
+/// About what one takes, in the two trees.
+const REGISTRATION_BYTES: usize = 96;
+
 /// The target and the token are weak, and `undefined` once they are gone.
 struct Registration {
     target: Value,
@@ -68,6 +71,7 @@ impl Registry {
 impl Trace for Registry {
     fn trace(&self, tracer: &mut Tracer) {
         self.callback.trace(tracer);
+        tracer.count_external(self.registrations.len() * REGISTRATION_BYTES);
         self.registrations.range(self.first_to_collect(tracer)..).for_each(|(_, entry)| entry.held.trace(tracer));
         tracer.defer();
     }
@@ -123,6 +127,8 @@ fn register(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     }
     registry.edit().registrations.insert(serial, Registration { target, held, token });
     registry.edit().next += 1;
+    vm.heap.add_external(REGISTRATION_BYTES);
+    vm.heap.collect_if_due();
     Ok(Value::UNDEFINED)
 }
 

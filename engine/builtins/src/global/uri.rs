@@ -54,6 +54,7 @@ fn rewrite(
         result.push_chars(rest.slice(0..start));
         let taken = replace(rest.slice(start..rest.len()), &mut result).ok_or_else(|| malformed(vm))?;
         rest = rest.slice(start + taken..rest.len());
+        result.check(vm)?;
     }
     result.push_chars(rest);
     Ok(result.finish(vm)?.into())

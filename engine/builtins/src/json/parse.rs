@@ -322,6 +322,7 @@ impl<'a, U: Unit, const RECORDS: bool> Parser<'a, U, RECORDS> {
     /// After a member: whether another follows.
     #[inline(always)]
     fn has_more(&mut self, close: u8, otherwise: &str) -> JsResult<bool> {
+        self.vm.check_stack()?;
         let more = self.eat_token(b',');
         if more || self.eat(close) { Ok(more) } else { Err(self.error(otherwise)) }
     }

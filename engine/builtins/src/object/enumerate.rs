@@ -61,6 +61,7 @@ pub(crate) fn enumerable_keys(vm: &mut Vm, object: Object) -> JsResult<List> {
     }
     let mut keys = List::new();
     for key in object.own_keys(vm)?.iter().map(|&raw| PropertyKey::from_raw(raw)) {
+        vm.check_stack()?;
         if key.as_symbol().is_none() && object.get_own_property(vm, key)?.is_some_and(|found| found.is_enumerable()) {
             keys.push(vm, key.raw());
         }
@@ -74,17 +75,18 @@ fn cached_keys<'a>(vm: &Vm, object: Object) -> Option<&'a [Value]> {
 }
 
 /// An array of the raw keys that are `wanted`, as programs see them.
-fn keys_array(vm: &mut Vm, keys: &[Value], wanted: impl Fn(PropertyKey) -> bool) -> Value {
+fn keys_array(vm: &mut Vm, keys: &[Value], wanted: impl Fn(PropertyKey) -> bool) -> JsResult<Value> {
     let mut values = List::with_capacity(vm, keys.len());
     for key in keys.iter().map(|&raw| PropertyKey::from_raw(raw)).filter(|&key| wanted(key)) {
+        vm.check_stack()?;
         values.push(vm, key.to_value(vm));
     }
-    Object::array_from_list(vm, values).into()
+    Ok(Object::array_from_list(vm, values).into())
 }
 
 pub(crate) fn own_keys_array(vm: &mut Vm, object: Object, wanted: impl Fn(PropertyKey) -> bool) -> JsResult<Value> {
     let keys = object.own_keys(vm)?;
-    Ok(keys_array(vm, &keys, wanted))
+    keys_array(vm, &keys, wanted)
 }
 
 pub(super) fn keys(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
@@ -93,7 +95,7 @@ pub(super) fn keys(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         return Ok(Object::new_array(vm, keys).into());
     }
     let keys = enumerable_keys(vm, object)?;
-    Ok(keys_array(vm, &keys, |_| true))
+    keys_array(vm, &keys, |_| true)
 }
 
 fn collect(vm: &mut Vm, source: Value, item: impl Fn(&mut Vm, PropertyKey, Value) -> Value) -> JsResult<Value> {

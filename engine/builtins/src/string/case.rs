@@ -31,6 +31,9 @@ fn convert<I: Iterator<Item = char>>(
         let fill = |target: &mut [u8]| target.iter_mut().zip(bytes).for_each(|(to, from)| *to = ascii(from));
         return Ok(JsString::from_latin1_with(vm, bytes.len(), fill).into());
     }
+    if string.len() >= Vm::LARGE_BYTES {
+        return Ok(convert_text(vm, string, full)?.into());
+    }
     let mut units: SmallVec<[u16; 64]> = SmallVec::from_slice(&string.chars().to_utf16());
     for unit in &mut units {
         *unit = match u8::try_from(*unit).ok().filter(u8::is_ascii) {
@@ -50,11 +53,19 @@ fn convert_unit<I: Iterator<Item = char>>(unit: u16, convert: impl Fn(char) -> I
     converted.next().filter(|_| converted.next().is_none())?.try_into().ok()
 }
 
-/// Converts each stretch between lone surrogates as a whole, since a sigma depends on its neighbours.
+/// Converts each stretch between lone surrogates as a whole, since a sigma depends on its neighbours. A long one is
+/// cut after a space, or anywhere if there is no sigma.
 fn convert_text(vm: &mut Vm, string: JsString, convert: fn(&str) -> String) -> JsResult<JsString> {
-    let (mut result, mut stretch) = (Vec::with_capacity(string.len()), String::with_capacity(string.len()));
+    const PIECE: usize = 1 << 16;
+    let (mut result, mut stretch) = (Vec::with_capacity(string.len()), String::with_capacity(string.len().min(PIECE)));
+    let has_sigma = string.is_wide() && string.chars().units().any(|unit| u32::from(unit) == u32::from('Σ'));
     for decoded in char::decode_utf16(string.chars().units()) {
         match decoded {
+            Ok(character) if stretch.len() >= PIECE && (character == ' ' || !has_sigma) => {
+                stretch.push(character);
+                result.extend(convert(&std::mem::take(&mut stretch)).encode_utf16());
+                vm.check_room(size_of_val(&result[..]))?;
+            }
             Ok(character) => stretch.push(character),
             Err(lone) => {
                 result.extend(convert(&std::mem::take(&mut stretch)).encode_utf16());

@@ -43,6 +43,7 @@ pub fn to_well_formed(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 pub fn normalize(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+    const PIECE: usize = 1 << 20;
     let string = this_string(vm, call)?;
     let form = if call.arg(0).is_undefined() { "NFC".to_owned() } else { call.arg(0).to_js_string(vm)?.to_string() };
     let normalize: fn(&[u16]) -> Cow<'_, [u16]> = match &*form {
@@ -56,8 +57,9 @@ pub fn normalize(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if matches!(string.chars(), Chars::Latin1(bytes) if bytes.is_ascii()) {
         return Ok(string.into());
     }
+    vm.check_room(2 * string.len())?;
     let units = string.chars().to_utf16();
-    if is_text(string) {
+    if units.len() < PIECE && is_text(string) {
         let normal = normalize(&units);
         return Ok(if normal == units { string } else { JsString::checked(vm, Chars::Utf16(&normal))? }.into());
     }
@@ -68,6 +70,11 @@ pub fn normalize(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
             result.push_chars(Chars::Utf16(&normalize(&units[start..at])));
             result.push_unit(units[at]);
             start = next;
+        } else if at - start >= PIECE && matches!(code_point, ..0x300 | 0x4E00..0xA000 | 0xAC00..0xD7A4) {
+            // Nothing combines with what comes before one of these, so a long text is cut here.
+            result.push_chars(Chars::Utf16(&normalize(&units[start..at])));
+            result.check(vm)?;
+            start = at;
         }
         at = next;
     }

@@ -157,7 +157,7 @@ impl Linked {
         if ops.is_null() {
             std::alloc::handle_alloc_error(layout);
         }
-        vm.heap.add_external(size);
+        vm.heap.add_external(footprint(size, &bytecode));
 
         // The code owns the result from the start, so that the collector sees each cache as soon as it is written.
         let mut owner = code.edit();
@@ -184,9 +184,14 @@ impl Linked {
     }
 }
 
+/// About what linked code of `size` bytes takes, with its bytecode and the records of its inner functions.
+fn footprint(size: usize, bytecode: &Bytecode) -> usize {
+    size + size_of_val(&bytecode.instructions[..]) + 256 * (1 + bytecode.functions.len())
+}
+
 impl Trace for Linked {
     fn trace(&self, tracer: &mut Tracer) {
-        tracer.count_external(self.layout.size());
+        tracer.count_external(footprint(self.layout.size(), &self.bytecode));
         self.ops().iter().for_each(|op| op.trace_cache(tracer));
     }
 }

@@ -26,6 +26,8 @@ impl Exotic for StringObject {
     }
 
     fn own_keys(&self, vm: &mut Vm, object: Object) -> JsResult<List> {
-        Ok(object.ordinary_own_keys(vm, object.field(0).as_string().map_or(0, JsString::len)))
+        let length = object.field(0).as_string().map_or(0, JsString::len);
+        vm.check_room(length * size_of::<crate::Value>())?;
+        Ok(object.ordinary_own_keys(vm, length))
     }
 }

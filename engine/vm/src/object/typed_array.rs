@@ -168,6 +168,7 @@ impl Exotic for TypedArrayMethods {
     }
 
     fn own_keys(&self, vm: &mut Vm, object: Object) -> JsResult<List> {
+        vm.check_room(TypedArray(object).length() * size_of::<Value>())?;
         Ok(object.ordinary_own_keys(vm, TypedArray(object).length()))
     }
 }

@@ -117,9 +117,10 @@ impl Vm {
             if result.is_object() { result } else { this }
         } else if let Some(native) = callee.native().filter(|native| native.is_constructor) {
             self.call_native(&Call { callee, this: Value::UNDEFINED, new_target: Some(new_target), args }, native)?
-        } else if !callee.is_constructor() {
+        } else if callee.kind() != Kind::BoundFunction && !callee.is_constructor() {
             return Err(self.not_a_constructor(callee.into()));
         } else {
+            // A bound function's target is checked in its turn, or a chain of them would take quadratic time.
             self.check_stack()?;
             return match callee.exotic() {
                 Some(proxy) => proxy.construct(self, callee, args, new_target),

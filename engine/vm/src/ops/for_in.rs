@@ -41,6 +41,7 @@ pub fn for_in_prepare(vm: &mut Vm, object: Object) -> JsResult<Store> {
         vm.check_stack()?;
         let keys = holder.own_keys(vm)?;
         for key in keys.iter().map(|&raw| PropertyKey::from_raw(raw)).filter(|key| key.as_symbol().is_none()) {
+            vm.check_stack()?;
             if !visited.contains(&key)
                 && let Some(property) = holder.get_own_property(vm, key)?
             {
