@@ -20,6 +20,7 @@ pub(super) static GLOBALS: [Member; 10] = [
     Member::method("runString", 1, run_string),
     Member::method("quit", 1, quit),
     Member::method("gc", 0, |vm, _| {
+        vm.clear_dead_registers();
         vm.heap.collect(CollectionKind::Major);
         Ok(Value::UNDEFINED)
     }),

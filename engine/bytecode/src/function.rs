@@ -143,7 +143,7 @@ pub struct Bytecode {
     /// The places that debuggable code reports, by the index that it passes.
     #[serde(skip)]
     pub stops: Vec<Rc<Stop>>,
-    /// Inner handlers come before the ones that enclose them.
+    /// In the order of their ends. Inner handlers come before the ones that enclose them.
     pub handlers: Vec<Handler>,
     pub jump_tables: Vec<JumpTable>,
     /// All registers, the callee and `this` included.
@@ -159,7 +159,8 @@ pub struct Bytecode {
 impl Bytecode {
     /// The handler that catches what the instruction at `offset` throws.
     pub fn handler_at(&self, offset: BytecodeOffset) -> Option<&Handler> {
-        self.handlers.iter().find(|handler| handler.start <= offset && offset < handler.end)
+        let ended = self.handlers.partition_point(|handler| handler.end <= offset);
+        self.handlers[ended..].iter().find(|handler| handler.start <= offset)
     }
 
     /// Calls `visit` with each place that the instruction at `offset` can jump to, not counting the next instruction.

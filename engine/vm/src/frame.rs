@@ -6,7 +6,7 @@
 
 use std::mem::offset_of;
 
-use tierup_bytecode::{BytecodeOffset, Register};
+use tierup_bytecode::{BytecodeOffset, Liveness, Register};
 use tierup_heap::Gc;
 
 use crate::{Code, Function, Op, Value, Vm};
@@ -80,6 +80,18 @@ impl Frame {
         unsafe { (*frame).site = op }
     }
 
+    /// # Safety
+    /// `frame` is a live frame on the VM stack, and reads only the registers that it `keeps` before writing them.
+    unsafe fn clear_registers(frame: *mut Frame, keeps: impl Fn(Register) -> bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let registers = (0..Frame::function(frame).code().linked().bytecode.register_count).map(Register);
+            for register in registers.filter(|&register| !keeps(register)) {
+                Frame::registers(frame).add(register.index()).write(Value::UNDEFINED);
+            }
+        }
+    }
+
     /// All the arguments of a call.
     ///
     /// # Safety
@@ -100,6 +112,36 @@ impl Vm {
         let result = run();
         (self.frame, self.stack_top) = top;
         result
+    }
+
+    /// Keeps what a frame held when optimized code took over from living for as long as that code runs.
+    pub(crate) fn clear_hidden_frames(&mut self) {
+        for &frame in &self.hidden_frames {
+            // SAFETY: the frame is on the VM stack, and of its registers only the callee is read again.
+            unsafe { Frame::clear_registers(frame, |register| register == Register::CALLEE) }
+        }
+    }
+
+    /// Clears the registers that their functions will not read again, so that a collection can free what they last
+    /// held. Every frame must be in a call.
+    pub fn clear_dead_registers(&mut self) {
+        /// Liveness takes a bit for each register at each instruction.
+        const MAX_BITS: usize = 1 << 26;
+        let stack = self.stack_start as usize..self.stack_top as usize;
+        let mut known = rustc_hash::FxHashMap::default();
+        for (address, frame) in self.frames_by_address().filter(|(address, _)| stack.contains(address)) {
+            let bytecode = &frame.code.linked().bytecode;
+            // A debugger shows dead variables too.
+            if bytecode.stops.is_empty()
+                && bytecode.instructions.len() * usize::from(bytecode.register_count) < MAX_BITS
+            {
+                let liveness = known.entry(frame.code.cell().address()).or_insert_with(|| Liveness::new(bytecode));
+                // SAFETY: the frame is on the VM stack.
+                unsafe {
+                    Frame::clear_registers(address as _, |register| liveness.before(frame.offset).contains(register))
+                }
+            }
+        }
     }
 
     /// The JavaScript functions that are running, innermost first, inlined ones included.

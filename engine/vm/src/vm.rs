@@ -70,6 +70,8 @@ pub struct Vm {
     states: RefCell<FxHashMap<TypeId, CellPtr>>,
     pub(crate) stack_start: *mut Value,
     pub(crate) sources: RefCell<crate::limits::Sources>,
+    /// See [`Vm::hiding_frame`].
+    pub(crate) hidden_frames: Vec<*mut Frame>,
     pub(crate) clock: Clock,
     pub(crate) random: Random,
     pub(crate) single_units: [Cell<Option<JsString>>; 256],
@@ -142,6 +144,7 @@ impl Vm {
             states: RefCell::default(),
             stack_start: stack,
             sources: RefCell::default(),
+            hidden_frames: Vec::new(),
             clock: Clock::new(deterministic),
             random: Random::new(deterministic),
             single_units: [const { Cell::new(None) }; 256],
@@ -256,6 +259,7 @@ impl Roots for VmRoots {
 
     /// Frames are never cleared, so a register may hold whatever an earlier call left there.
     fn conservative_range(&self) -> std::ops::Range<usize> {
+        self.vm().clear_hidden_frames();
         self.vm().stack_start as usize..self.vm().stack_top as usize
     }
 

@@ -43,7 +43,8 @@ impl Vm {
         unsafe { self.outgoing().cast::<[Value; N]>().write(values) }
     }
 
-    /// Runs code that takes over from the top frame, with that frame left in place but out of the list.
+    /// Runs code that takes over from the top frame, with that frame left in place but out of the list. The code
+    /// must read the frame's registers before it allocates, since a collection clears them.
     ///
     /// # Safety
     /// There is a top frame.
@@ -51,7 +52,9 @@ impl Vm {
         let frame = self.frame;
         // SAFETY: the caller's promise.
         self.frame = unsafe { (*frame).caller };
+        self.hidden_frames.push(frame);
         let result = run();
+        self.hidden_frames.pop();
         self.frame = frame;
         result
     }
