@@ -15,8 +15,13 @@ use tierup_suites::catalog::core::{JS, WASM};
 use tierup_syntax::{Arena, Goal, Names, StackLimit};
 use tierup_wasm::{Func, Instance, Module, Store};
 
-const SCRIPT: &str = include_str!("../suites/core/js/ray-tracer.js");
-const MODULE: &[u8] = include_bytes!("../suites/core/wasm/lzss.wasm");
+fn script() -> &'static str {
+    str::from_utf8(JS.iter().find(|program| program.name == "ray-tracer").unwrap().contents).unwrap()
+}
+
+fn module() -> &'static [u8] {
+    WASM.iter().find(|program| program.name == "lzss").unwrap().contents
+}
 
 /// A program in its own engine, with a `run` to call.
 enum Program {
@@ -35,7 +40,7 @@ impl Program {
     fn wasm(settings: Settings) -> Self {
         let backend = Backend::new(settings);
         let store = Store::new(&backend).unwrap();
-        let instance = Instance::new(&store, &Module::new("lzss", MODULE.to_vec()).unwrap(), &[]).unwrap();
+        let instance = Instance::new(&store, &Module::new("lzss", module().to_vec()).unwrap(), &[]).unwrap();
         let run = instance.function(&store, "run").unwrap();
         Self::Wasm(backend, store, run)
     }
@@ -97,7 +102,7 @@ fn validate(criterion: &mut Criterion) {
 /// A compiler needs the feedback of a running program, so this takes the engine's own account of its time.
 fn compile(criterion: &mut Criterion) {
     let mut group = group(criterion, "compile");
-    let js: fn(Settings) -> Program = |settings| Program::js(SCRIPT, settings);
+    let js: fn(Settings) -> Program = |settings| Program::js(script(), settings);
     for (language, load) in [("js", js), ("wasm", Program::wasm)] {
         for tier in [Tier::Baseline, Tier::Optimizing] {
             let once = |_| {
@@ -144,7 +149,7 @@ fn workload(criterion: &mut Criterion) {
             });
         }
     };
-    each_tier("js", &|settings| Program::js(SCRIPT, settings));
+    each_tier("js", &|settings| Program::js(script(), settings));
     each_tier("wasm", &Program::wasm);
     if let Some(file) = std::env::var_os("TIERUP_WORKLOAD") {
         each_tier("file", &|settings| Program::js(&std::fs::read_to_string(&file).unwrap(), settings));
