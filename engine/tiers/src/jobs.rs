@@ -174,7 +174,10 @@ impl Tiers {
             }
             function.cell().write_barrier();
             state.reconsider_entry(&function);
-            state.drop_retired();
+            // A profile's samples are looked up in the code only when it ends.
+            if !vm.backend.settings().profile && vm.observer().is_none() {
+                state.drop_retired();
+            }
         }
     }
 }
