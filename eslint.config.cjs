@@ -22,6 +22,7 @@ module.exports = [
     languageOptions: { sourceType: "commonjs", globals: { ...globals["shared-node-browser"], ...given("native") } },
     rules: { "no-redeclare": ["error", { builtinGlobals: false }] },
   },
+  scripts(["scripts/steady-memory.js"], given("arguments performance print read WebAssembly")),
   scripts(["suites/core/js/*.js"], {}, shared),
   scripts(["suites/libraries/*.js"], given("read acorn _ marked pako ts"), shared),
   scripts(["suites/libraries/!(inputs).js"], given("choices checkText")),
