@@ -11,10 +11,14 @@ use super::{Host, from_text, script, to_text};
 use crate::Error;
 use crate::interrupt::Stop;
 
-pub(super) static GLOBALS: [Member; 10] = [
+pub(super) static GLOBALS: [Member; 11] = [
     Member::method("print", 1, |vm, call| print(vm, call, Stream::Output)),
     Member::method("printErr", 1, |vm, call| print(vm, call, Stream::Error)),
     Member::method("load", 1, load),
+    Member::method("loadString", 1, |vm, call| {
+        let text = to_text(vm, call.arg(0))?;
+        script::run(vm, "[loadString]", text.into_bytes())
+    }),
     Member::method("read", 1, read),
     Member::method("readFile", 1, read),
     Member::method("runString", 1, run_string),

@@ -26,6 +26,12 @@ use crate::summary::Cell;
 use crate::text::{count, one_line};
 
 const LEAST_PROCESSES: usize = 3;
+/// A compiler's choices can give processes two speeds, and a few may all land on one by chance. So sampling does not
+/// stop early with fewer processes than the first, and a gate's alarm is not left with fewer than the second.
+const SETTLED_PROCESSES: usize = 6;
+const CONFIRMED_PROCESSES: usize = 10;
+/// A process runs this many times as long as the first ones took to warm up, within a third of its share and all of it.
+const WARM_UPS_PER_PROCESS: f64 = 5.0;
 /// The rounds that a budget is cut into. Many short processes say more than a few long ones.
 const PLANNED_ROUNDS: f64 = 12.0;
 const MOST_PROCESSES: usize = 200;
@@ -157,7 +163,7 @@ impl Harness<'_> {
             let pair = &trial.entries[entry].0;
             let label = format!("round {}: {} under {}", round + 1, pair.benchmark.id, pair.config.name);
             self.bar.set_message(one_line(&label, 200));
-            let sampling = self.sampling(&pair.benchmark, trial.entries.len());
+            let sampling = self.sampling(&pair.benchmark, trial);
             let Some(run) = (!self.stopped()).then(|| pair.run(sampling, &self.around)).flatten() else { break };
             self.keep(trial, entry, Run { round: Some(round), ..run })?;
         }
@@ -222,20 +228,21 @@ impl Harness<'_> {
         self.bar.suspend(|| eprintln!("{}", one_line(message, 400)));
     }
 
-    fn sampling(&self, benchmark: &Benchmark, configs: usize) -> Sampling {
+    fn sampling(&self, benchmark: &Benchmark, trial: &Trial) -> Sampling {
         let ms = |duration: Duration| duration.as_secs_f64() * 1e3;
-        let budget = ms(self.options.budget);
+        let (budget, configs) = (ms(self.options.budget), trial.entries.len());
         // However many configurations share the budget, a compiler needs some time to finish.
         let share = (budget / PLANNED_ROUNDS / configs as f64).max((budget / 20.0).clamp(20.0, 150.0)).min(3000.0);
-        let slice_ms = share.max(ms(benchmark.effort.least_time));
+        let least = ms(benchmark.effort.least_time);
+        let slice_ms = (WARM_UPS_PER_PROCESS * trial.warm_up_ms()).clamp(share / 3.0, share).max(least);
         Sampling {
             fixed: None,
             slice_ms,
-            limit_ms: 3.0 * slice_ms,
+            limit_ms: 3.0 * share.max(least),
             wanted: 8,
             least: benchmark.effort.least_iterations,
             deadline_ms: 0.6 * ms(self.options.timeout),
-            sample_ms: (slice_ms / 200.0).max(1.0),
+            sample_ms: (share.max(least) / 200.0).max(1.0),
         }
     }
 
@@ -247,14 +254,23 @@ impl Harness<'_> {
         let short: Vec<usize> = alive().filter(|&entry| cell(entry).timed.len() < LEAST_PROCESSES).collect();
         let Some(first) = alive().next() else { return Vec::new() };
         let exhausted = alive().any(|entry| cell(entry).timed.len() >= MOST_PROCESSES);
+        let verdict = |entry: usize| {
+            let ratio = cell(entry).over(cell(first), None)?.1.ratio_among(self.comparisons);
+            Some(Verdict::of(ratio, self.options.project.gate.threshold))
+        };
+        let fewest = alive().map(|entry| cell(entry).timed.len()).min().unwrap_or(0);
+        let is_alarm = || trial.is_gate() && matches!(verdict(1), Some(Verdict::Slower | Verdict::Faster));
+        if short.is_empty() && fewest < CONFIRMED_PROCESSES && alive().count() == 2 && is_alarm() {
+            return alive().collect();
+        }
         if !short.is_empty() || exhausted || trial.spent + trial.last_round / 2 > self.options.budget {
             return short;
         }
+        if fewest < SETTLED_PROCESSES {
+            return alive().collect();
+        }
         let threshold = self.options.project.gate.threshold;
-        let is_open = |&entry: &usize| {
-            let ratio = cell(entry).over(cell(first), None).map(|(_, ratio)| ratio.ratio_among(self.comparisons));
-            ratio.is_some_and(|ratio| Verdict::of(ratio, threshold) == Verdict::Inconclusive)
-        };
+        let is_open = |&entry: &usize| verdict(entry) == Some(Verdict::Inconclusive);
         let open: Vec<usize> = alive().skip(1).filter(is_open).collect();
         if !open.is_empty() {
             return [first].into_iter().chain(open).collect();
@@ -288,6 +304,21 @@ impl Trial {
             last_round: Duration::ZERO,
             expected: None,
         }
+    }
+
+    /// Whether it compares like with like: two builds, checkouts or settings of one engine at one tier.
+    fn is_gate(&self) -> bool {
+        let kind = |pair: &Pair| (pair.config.engine, pair.config.tier);
+        matches!(&self.entries[..], [(old, _), (new, _)] if kind(old) == kind(new))
+    }
+
+    /// The longest that a configuration's first process took to settle; infinite until each has one that did.
+    fn warm_up_ms(&self) -> f64 {
+        let of = |(_, cell): &(Pair, Cell)| {
+            let (run, warmup) = cell.timed.first()?;
+            Some(run.sample_ends_ns().nth(warmup.steady_from?)? / 1e6)
+        };
+        self.entries.iter().map(|entry| of(entry).unwrap_or(f64::INFINITY)).fold(0.0, f64::max)
     }
 
     /// From 0 to 1, supposing that it uses its whole budget.

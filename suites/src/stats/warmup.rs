@@ -9,8 +9,8 @@ const TOLERANCE: f64 = 0.05;
 const LEAST_STEADY: f64 = 0.25;
 /// Fewer samples than this cannot show a change point.
 const FEWEST: usize = 6;
-const MOST_BLOCKS: usize = 5;
-const LEAST_BLOCK: usize = 2;
+const STRETCHES: usize = 5;
+const LEAST_STRETCH: usize = 2;
 /// Splitting stops at this depth, which bounds the work on a series with no end of changes.
 const MAX_DEPTH: u32 = 24;
 
@@ -33,12 +33,11 @@ impl Warmup {
     }
 }
 
-/// The lowest mean among a few consecutive blocks. A mean keeps costs that recur, such as collections, and other work
-/// on the machine only ever adds time.
+/// The lowest mean of any stretch of a fifth of the samples. A mean keeps costs that recur, such as collections, and
+/// other work on the machine only ever adds time.
 fn typical(times: &[f64]) -> f64 {
-    let blocks = (times.len() / LEAST_BLOCK).clamp(1, MOST_BLOCKS);
-    let edge = |block: usize| block * times.len() / blocks;
-    (0..blocks).map(|block| mean(&times[edge(block)..edge(block + 1)])).fold(f64::NAN, f64::min)
+    let length = (times.len() / STRETCHES).max(LEAST_STRETCH).min(times.len()).max(1);
+    times.windows(length).step_by(length.div_ceil(8)).map(mean).fold(f64::NAN, f64::min)
 }
 
 fn find_steady(times: &[f64]) -> Option<usize> {
