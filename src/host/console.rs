@@ -7,42 +7,42 @@ use std::time::Duration;
 use tierup_vm::{Call, ErrorKind, Intrinsic, JsResult, Member, Trace, Tracer, Value, Vm, key};
 
 use super::inspect::format;
-use super::{internal, natives, to_text};
+use super::{internal, natives, operation, to_text};
 
 pub(super) static GLOBALS: [Member; 1] = [Member::intrinsic("console", &CONSOLE)];
 
 static CONSOLE: Intrinsic = Intrinsic::object(
     "console",
     &[
-        Member::method("log", 0, log),
-        Member::method("info", 0, log),
-        Member::method("debug", 0, log),
-        Member::method("error", 0, warn),
-        Member::method("warn", 0, warn),
-        Member::method("dir", 0, |vm, call| {
+        operation("log", 0, log),
+        operation("info", 0, log),
+        operation("debug", 0, log),
+        operation("error", 0, warn),
+        operation("warn", 0, warn),
+        operation("dir", 0, |vm, call| {
             let text = natives::inspect_with_options(vm, call)?;
             print_values(vm, Stream::Output, &[text])
         }),
-        Member::method("table", 0, |vm, call| {
+        operation("table", 0, |vm, call| {
             let table = internal::TABLE.exports(vm)?;
             let text = vm.call(table, Value::UNDEFINED, call.args)?;
             print_values(vm, Stream::Output, &[text])
         }),
-        Member::method("trace", 0, trace),
-        Member::method("assert", 0, assert),
-        Member::method("group", 0, group),
-        Member::method("groupCollapsed", 0, group),
-        Member::method("groupEnd", 0, |vm, _| change(vm, |state| state.groups = state.groups.saturating_sub(1))),
-        Member::method("count", 0, count),
-        Member::method("countReset", 0, |vm, call| {
+        operation("trace", 0, trace),
+        operation("assert", 0, assert),
+        operation("group", 0, group),
+        operation("groupCollapsed", 0, group),
+        operation("groupEnd", 0, |vm, _| change(vm, |state| state.groups = state.groups.saturating_sub(1))),
+        operation("count", 0, count),
+        operation("countReset", 0, |vm, call| {
             label(vm, call).and_then(|label| change(vm, |state| state.counts.remove(&label)))
         }),
-        Member::method("time", 0, |vm, call| {
+        operation("time", 0, |vm, call| {
             let (label, now) = (label(vm, call)?, vm.clock().read());
             change(vm, |state| state.timers.insert(label, now))
         }),
-        Member::method("timeLog", 0, |vm, call| label(vm, call).and_then(|label| log_time(vm, &label))),
-        Member::method("timeEnd", 0, |vm, call| {
+        operation("timeLog", 0, |vm, call| label(vm, call).and_then(|label| log_time(vm, &label))),
+        operation("timeEnd", 0, |vm, call| {
             let label = label(vm, call)?;
             log_time(vm, &label)?;
             change(vm, |state| state.timers.remove(&label))

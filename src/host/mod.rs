@@ -112,3 +112,8 @@ pub fn from_text(vm: &mut Vm, text: &str) -> JsResult<Value> {
         false => Ok(JsString::from_str(vm, text).into()),
     }
 }
+
+/// Web IDL's methods are enumerable, unlike the language's own.
+const fn operation(name: &'static str, length: u8, call: tierup_vm::NativeFn) -> tierup_vm::Member {
+    tierup_vm::Member::method(name, length, call).with(tierup_vm::Attributes::PLAIN)
+}

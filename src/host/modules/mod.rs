@@ -54,9 +54,11 @@ fn require(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value> {
 pub(super) fn dynamic_import(vm: &mut Vm, referrer: &str, specifier: Value, options: Value) -> JsResult<Value> {
     static LOAD: Continuation = Continuation(|vm, [promise, request], _| {
         let started = promise::attempt(vm, |vm| {
-            let request = request.as_gc::<load::Request>().expect("the job has a request");
-            let module = load::import(vm, &request)?;
-            start(vm, module)
+            let (request, realm) = *request.as_gc::<(Gc<load::Request>, Value)>().expect("the job has a request");
+            vm.in_realm(tierup_vm::Realm::from_value(realm).expect("and the realm that made it"), |vm| {
+                let module = load::import(vm, &request)?;
+                start(vm, module)
+            })
         })?;
         match started {
             Ok((namespace, evaluation)) => promise::when_settled(vm, evaluation, &FINISH, [promise, namespace.into()]),
@@ -71,6 +73,7 @@ pub(super) fn dynamic_import(vm: &mut Vm, referrer: &str, specifier: Value, opti
     let requested = promise::attempt(vm, |vm| {
         let (specifier, attributes) = (to_text(vm, specifier)?, import_attributes(vm, options)?);
         let request = Gc::new(&vm.heap, load::Request { referrer: referrer.to_owned(), specifier, attributes });
+        let request = Gc::new(&vm.heap, (request, Value::from(vm.realm())));
         jobs::defer(vm, &LOAD, [promise.into(), request.into()], Ok(Value::UNDEFINED));
         Ok(())
     })?;

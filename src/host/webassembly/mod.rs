@@ -23,6 +23,8 @@ use tierup_vm::{
 };
 use tierup_wasm::{Extern, Place, Store, Tag};
 
+use super::operation;
+
 pub(super) static GLOBALS: [Member; 1] = [Member::intrinsic("WebAssembly", &NAMESPACE)];
 
 static NAMESPACE: Intrinsic = Intrinsic::object(
@@ -48,11 +50,6 @@ static NAMESPACE: Intrinsic = Intrinsic::object(
         Member::to_string_tag("WebAssembly"),
     ],
 );
-
-/// Web IDL's methods and getters are enumerable, unlike the language's own.
-const fn operation(name: &'static str, length: u8, call: NativeFn) -> Member {
-    Member::method(name, length, call).with(Attributes::PLAIN)
-}
 
 const ENUMERABLE_ACCESSOR: Attributes = Attributes::ENUMERABLE.union(Attributes::CONFIGURABLE);
 
