@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use plotters::style::RGBColor;
 use tierup_suites::config::{Config, Engine};
 use tierup_suites::results::{BenchmarkId, EventKind, Language, Run, total};
-use tierup_suites::summary::{Row, Summary, mean_speedup};
+use tierup_suites::summary::{Cell, Row, Summary, mean_speedup};
 use tierup_suites::text;
 
-use crate::palette::{self, ALARM, BASELINE, INK, MUTED, OPTIMIZING, OTHERS};
-use crate::plot::{Bar, Figure, Lane, Line, Lines, Mark, RatioRow, Ratios, Series, Stacks, round_label};
+use crate::palette::{self, ALARM, BASELINE, INK, MUTED, OPTIMIZING, OTHERS, WORK};
+use crate::plot::{Bar, Figure, Lane, Line, Lines, Mark, RatioRow, Ratios, Series, Shares, Stacks, round_label};
 use crate::trend::Trend;
 
 const INTERVALS: &str = "Log axis, with 95% intervals.";
+const TIME_NOTE: &str = "Sampled over whole processes. Compiles on other threads are not counted.";
 /// A curve is averaged down to about this many points.
 const MOST_POINTS: usize = 150;
 
@@ -34,6 +35,7 @@ pub fn overview(summary: &Summary, trend: &Trend) -> Vec<Chart> {
     let named = [
         ("speedup", speedup(summary)),
         ("deopts", Some(deopts(summary))),
+        ("time", time(summary)),
         ("js-and-wasm", languages(summary)),
         ("peers", peers(summary)),
         ("sweep", sweep(summary)),
@@ -192,6 +194,28 @@ fn deopts(summary: &Summary) -> Figure {
         .figure()
 }
 
+/// Where the time of each labelled cell's processes went. A cell with no samples is left out.
+fn time_shares<'a>(cells: impl Iterator<Item = (String, &'a Option<Cell>)>) -> Option<Shares> {
+    let row = |(label, cell): (String, &Option<Cell>)| {
+        let runs = &cell.as_ref().filter(|cell| cell.failure.is_none())?.timed;
+        let time =
+            |work: &str| runs.iter().filter_map(|(run, _)| run.stats.time_ns.get(work)).map(|&ns| ns as f64).sum();
+        Some((label, WORK.map(|(work, _)| time(work)).to_vec())).filter(|row| row.1.iter().any(|&ns: &f64| ns > 0.0))
+    };
+    let series = WORK.map(|(name, colour)| Series { name: name.to_owned(), colour }).to_vec();
+    Some(Shares { series, rows: cells.filter_map(row).collect() }).filter(|shares| !shares.rows.is_empty())
+}
+
+fn time(summary: &Summary) -> Option<Figure> {
+    let ours = columns(summary, |config| config.engine == Engine::Tierup && config.variation.is_none());
+    let column = ours.max_by_key(|&column| (summary.configs[column].tier as u8, std::cmp::Reverse(column)))?;
+    let shares = time_shares(summary.rows.iter().map(|row| (row.id.to_string(), &row.cells[column])))?;
+    let note = format!("Under {}. {TIME_NOTE}", summary.configs[column].name);
+    let mut figure = Figure::new("Time by tier, compiler and collector", &note, &shares.series);
+    shares.draw(&mut figure);
+    Some(figure)
+}
+
 fn trend_plot(summary: &Summary, trend: &Trend) -> Option<Figure> {
     let line = |column: usize| {
         let points = trend.relative_times(&summary.configs[column].name).into_iter();
@@ -212,7 +236,8 @@ fn trend_plot(summary: &Summary, trend: &Trend) -> Option<Figure> {
     (!trend.commits.is_empty()).then(|| plot.figure())
 }
 
-/// The curve of each configuration's middle process, and the engine's events in the last that has any.
+/// The curve of each configuration's middle process, and the engine's events in the last that has any; then
+/// where each configuration's time went.
 pub fn warm_up(summary: &Summary, index: usize, row: &Row) -> Option<Chart> {
     let (mut lines, mut marked) = (Vec::new(), None);
     for column in columns(summary, |config| config.variation.is_none()) {
@@ -234,7 +259,13 @@ pub fn warm_up(summary: &Summary, index: usize, row: &Row) -> Option<Chart> {
     let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '-' };
     let name: String = row.id.to_string().chars().take(80).map(plain).collect();
     let file = format!("{}/{}-{name}.png", crate::WARM_UP, index + 1);
-    (!plot.lines.is_empty()).then(|| Chart { file, figure: plot.figure() })
+    let mut figure = (!plot.lines.is_empty()).then(|| plot.figure())?;
+    let shown = columns(summary, |config| config.variation.is_none());
+    if let Some(shares) = time_shares(shown.map(|column| (summary.configs[column].name.clone(), &row.cells[column]))) {
+        figure.begin_part(&format!("Where the time went. {TIME_NOTE}"), &shares.series);
+        shares.draw(&mut figure);
+    }
+    Some(Chart { file, figure })
 }
 
 fn round_duration(ns: f64) -> String {

@@ -28,9 +28,18 @@ pub const OTHERS: [RGBColor; 9] = [
     RGBColor(0x99, 0x99, 0x99),
 ];
 
+/// What a process's time goes to, by its name in the results.
+pub const WORK: [(&str, RGBColor); 6] = [
+    ("interpreter", INTERPRETER),
+    ("baseline", BASELINE),
+    ("optimizing", OPTIMIZING),
+    ("compiler", OTHERS[0]),
+    ("collector", OTHERS[4]),
+    ("other", OTHERS[8]),
+];
+
 fn of_tier(config: &Config) -> Option<RGBColor> {
-    let tiers = [("interpreter", INTERPRETER), ("baseline", BASELINE), ("optimizing", OPTIMIZING)];
-    tiers.into_iter().find(|tier| tier.0 == config.name).map(|tier| tier.1)
+    WORK[..3].iter().find(|tier| tier.0 == config.name).map(|tier| tier.1)
 }
 
 pub fn of_config(configs: &[Config], column: usize) -> RGBColor {

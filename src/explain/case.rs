@@ -122,7 +122,17 @@ pub(super) fn length_of(value: Value) -> Option<usize> {
     value.as_string().map(|string| string.len()).or_else(array).or_else(typed)
 }
 
-/// The receiver and index of an access by index, or of a call such as `charCodeAt`.
+/// An early hole in an array that a built-in method is about to go through.
+fn first_hole(method: Value, array: Object) -> Option<u32> {
+    const REACH: u32 = 64;
+    let (owner, name) = method.as_object()?.builtin_name()?;
+    let reads_all = owner == "Array.prototype" && !matches!(name, "fill" | "push" | "pop" | "at");
+    (0..array.array_length().min(REACH))
+        .take_while(|_| reads_all)
+        .find(|&index| array.dense_element(index as usize).is_none())
+}
+
+/// The receiver and index of an access by index, of a step of `for`-`of`, or of a call such as `charCodeAt`.
 pub(super) fn indexing(instruction: &I, [first, second, third]: Operands) -> Option<(Value, f64)> {
     let reads_unit = || {
         let name = first.as_object().and_then(Object::builtin_name);
@@ -132,6 +142,10 @@ pub(super) fn indexing(instruction: &I, [first, second, third]: Operands) -> Opt
         (I::GetIndex { index, .. }, _) => Some((first, index.into())),
         (_, Role::Read | Role::Write) => Some((first, second.as_number()?)),
         (_, Role::Call) if reads_unit() => Some((second, third.as_number()?)),
+        (_, Role::Call) => Some((second, first_hole(first, second.as_kind(Kind::Array)?)?.into())),
+        (_, Role::Iteration) => {
+            Some((first, second.as_number()?)).filter(|step| Some(step.1 as usize) < length_of(first))
+        }
         _ => None,
     }
 }
@@ -196,6 +210,9 @@ impl Case {
             (_, None) => Case::Primitive(if ty.is_number() { Type::Integer } else { ty }),
             (Role::Call, Some(callee)) => match (first.as_function(), callee.native()) {
                 (Some(function), _) => Case::Function(function.code()),
+                (_, Some(native)) if let ("call" | "apply", Some(target)) = (native.name, second.as_function()) => {
+                    Case::Function(target.code())
+                }
                 (_, Some(native)) => Case::BuiltIn(native.name, Type::of(third)),
                 _ => Case::Wrapper(callee.kind()),
             },

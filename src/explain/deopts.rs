@@ -159,6 +159,12 @@ impl Analysis<'_> {
                 .rfind(|event| event.function == deopt.function)
                 .inspect(|event| text.arrived = event.cause.to_owned());
         }
+        if deopt.is_false_alarm(self.record) {
+            text.arrived += ", at a check that the optimizer had moved to before the loop";
+            text.advice =
+                "Nothing: the line itself met nothing new, and the optimizer will be more careful.".to_owned();
+            return text;
+        }
         let Some(arrived) = deopt.arrived.filter(|_| reason != Reason::Uninitialized) else { return text };
         let tallies = self.record.watches[&deopt.site].tallies.borrow();
         let is_other = |known: &&witness::Sighting| known.case != arrived.case || reason == Reason::WrongKey;
@@ -170,6 +176,10 @@ impl Analysis<'_> {
             // The guard was about something that the operands do not show, such as a result.
             (Reason::Overflow, _) => return text,
             _ if known.is_empty() && !arrived.case.is_slow() => return text,
+            (Reason::WrongKey, _) if kinds == self.kind_of(&arrived) => {
+                (text.arrived, text.assumed) = (format!("{kinds}, but as a string that was built at run time"), kinds);
+                return text;
+            }
             (Reason::WrongShape | Reason::WrongKey, _) => text.assumed = kinds,
             (Reason::WrongCallee, _) => text.assumed = format!("a call of {kinds}"),
             (Reason::NotInt32, Case::Operands(left, right))

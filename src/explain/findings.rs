@@ -9,14 +9,16 @@ use super::case::{Case, Found, Role};
 use super::deopts::{self, Losses};
 use super::model::{Cause, Finding, FindingKind};
 use super::places::is_users;
-use super::symptoms::{Symptom, method_lookup};
-use super::witness::{Sighting, address_of};
+use super::symptoms::{MAX_INLINED_CALLEES, Symptom, lost, method_lookup};
+use super::witness::{Sighting, address_of, outgrows_objects};
 use super::words::{about, list, percent, quoted};
 use super::{Analysis, functions, shapes};
 use crate::profile::FunctionKind;
 
 pub(super) const FEW_CLASSES: &str = "Let this code see fewer kinds of object: give them one class with a field that \
     says which each is, move the code into a method of each class, or read the property once and pass its value on.";
+
+const NO_DELETE: &str = "Assign undefined instead of using `delete`, and use a `Map` for keys that come and go.";
 
 const MAX_FINDINGS: usize = 50;
 const MAX_CAUSES: usize = 3;
@@ -66,7 +68,9 @@ impl Analysis<'_> {
 
         // So are a read that finds nothing and the arithmetic on its `undefined`.
         for user in 0..symptoms.len() {
-            let source = symptoms[user].source.filter(|_| symptoms[user].kind == FindingKind::MixedTypes);
+            let source = symptoms[user]
+                .source
+                .filter(|_| matches!(symptoms[user].kind, FindingKind::MixedTypes | FindingKind::MixedNumbers));
             let mut reads = source.and_then(|source| at_site.get(&source)).into_iter().flatten().copied();
             if let Some(read) =
                 reads.find(|&read| matches!(symptoms[read].kind, FindingKind::Holes | FindingKind::OutOfBounds))
@@ -84,7 +88,7 @@ impl Analysis<'_> {
             if let Some(&symptom) = candidates.find(|&&symptom| explains(symptoms[symptom].kind, deopt.reason)) {
                 symptoms[symptom].cost_ms += losses.deopts[index];
                 deopts[symptom] += 1;
-            } else if !matches!(deopt.reason, "unreached" | "invalidated") {
+            } else if !matches!(deopt.reason, "unreached" | "invalidated") && !deopt.is_false_alarm(self.record) {
                 let (_, count, cost_ms) = unexplained.entry(deopt.site).or_insert((index, 0, 0.0));
                 (*count, *cost_ms) = (*count + 1, *cost_ms + losses.deopts[index]);
             }
@@ -98,12 +102,13 @@ impl Analysis<'_> {
             (group.cost_ms, group.deopts) = (group.cost_ms + symptom.cost_ms, group.deopts + deopts);
             group.symptoms.push(symptom);
         }
-        groups.retain(|group| group.deopts > 0 || self.times.share_of_milliseconds(group.cost_ms) >= MIN_SHARE);
+        groups.retain(|group| group.deopts > 0 || group.cost_ms > 0.0);
         groups.sort_by(|a, b| b.cost_ms.total_cmp(&a.cost_ms));
         groups.truncate(MAX_FINDINGS);
         groups.iter_mut().for_each(|group| group.symptoms.sort_by(|a, b| b.cost_ms.total_cmp(&a.cost_ms)));
 
         let mut findings: Vec<_> = groups.iter().map(|group| self.finding(group)).collect();
+        findings.retain(|finding| finding.deopts > 0 || finding.share >= MIN_SHARE);
         let mut unexplained: Vec<_> = unexplained.into_values().collect();
         unexplained.sort_by_key(|entry| entry.0);
         let others = unexplained.into_iter().map(|(index, count, cost_ms)| super::Deopt {
@@ -188,12 +193,19 @@ impl Analysis<'_> {
                 ),
                 deopts::SAME_SHAPE,
             ),
+            (FindingKind::ChangingShape, None) if first.case == Case::Deletion => (
+                "`delete` changes the shape of objects",
+                format!(
+                    "It ran {runs} times. Each time the object gets another shape (list of properties), or turns into a slower hash table."
+                ),
+                NO_DELETE,
+            ),
             (FindingKind::ChangingShape, None) => (
                 "Objects have turned into hash tables",
                 format!(
                     "{access} met {kinds} in {runs} runs. An object becomes a table when it loses a property or gets very many. {lookup}"
                 ),
-                "Assign undefined instead of using `delete`, and use a `Map` for keys that come and go.",
+                NO_DELETE,
             ),
             (FindingKind::ManyClasses, _) => (
                 "One property access meets many kinds of object",
@@ -201,9 +213,13 @@ impl Analysis<'_> {
                 FEW_CLASSES,
             ),
             (FindingKind::MegamorphicCall, _) => (
-                "One call reaches many functions",
+                if sightings.len() > MAX_INLINED_CALLEES {
+                    "A megamorphic call reaches many functions"
+                } else {
+                    "One call reaches several functions"
+                },
                 format!(
-                    "It reached {} functions in {runs} runs: {kinds}. Such a megamorphic call cannot be inlined.",
+                    "It reached {} functions in {runs} runs: {kinds}. Such a call cannot be inlined, and the processor has to guess where it goes.",
                     sightings.len()
                 ),
                 deopts::ONE_CALLEE,
@@ -309,7 +325,7 @@ impl Analysis<'_> {
         causes
     }
 
-    fn causes(&self, group: &Group) -> Vec<Cause> {
+    fn causes(&self, group: &Group) -> Vec<(FrameInfo, String)> {
         let kind = group.symptoms[0].kind;
         let what = if kind == FindingKind::Holes { "leaves the holes" } else { "makes such a value" };
         let sources =
@@ -326,17 +342,18 @@ impl Analysis<'_> {
         merged.retain(|((site, _), _)| is_users(site.code) && *site != group.symptoms[0].site);
         merged.sort_by(|a, b| b.1.total_cmp(&a.1));
         let least = merged.first().map_or(0.0, |likeliest| likeliest.1 / 20.0);
-        merged
-            .into_iter()
-            .filter(|cause| cause.1 >= least)
-            .take(MAX_CAUSES)
-            .map(|((site, what), _)| Cause { what, place: self.places.of_site(site) })
-            .collect()
+        merged.into_iter().filter(|cause| cause.1 >= least).take(MAX_CAUSES).map(|cause| cause.0).collect()
     }
 
     fn finding(&self, group: &Group) -> Finding {
-        let worst = &group.symptoms[0];
-        let mut finding = self.plain(worst.kind, self.places.of_site(worst.site), group.cost_ms, self.wording(worst));
+        let (worst, causes) = (&group.symptoms[0], self.causes(group));
+        let growing = causes
+            .iter()
+            .filter(|cause| outgrows_objects(cause.0))
+            .filter_map(|cause| self.record.watches.get(&cause.0));
+        let growths: u64 = growing.map(|watch| watch.runs.get()).sum();
+        let cost_ms = group.cost_ms + growths as f64 * lost::RESHAPING / 1e6;
+        let mut finding = self.plain(worst.kind, self.places.of_site(worst.site), cost_ms, self.wording(worst));
         for place in
             group.symptoms[1..].iter().take(4 * MAX_OTHER_LINES).map(|symptom| self.places.of_site(symptom.site))
         {
@@ -350,6 +367,7 @@ impl Analysis<'_> {
                 finding.also.push(place);
             }
         }
-        Finding { deopts: group.deopts, causes: self.causes(group), ..finding }
+        let causes = causes.into_iter().map(|(site, what)| Cause { what, place: self.places.of_site(site) }).collect();
+        Finding { deopts: group.deopts, causes, ..finding }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tierup_bytecode::{BinaryOp, BytecodeOffset, Instruction as I, Register, Role, Special};
 use tierup_vm::cache::Seen;
-use tierup_vm::{FrameInfo, observed_registers};
+use tierup_vm::{FrameInfo, Kind, observed_registers};
 
 use super::Analysis;
 use super::case::{Case, Type};
@@ -84,7 +84,10 @@ impl<'a> Tracer<'a> {
             _ => self.cases(site).iter().any(|case| match case {
                 Case::Overflow => ty == Type::Float,
                 Case::BuiltIn("String" | "toString" | "toFixed", _) => ty == Type::String,
-                Case::Index(..) => ty == Type::Undefined && case.is_slow(),
+                // Past the end, `charCodeAt` gives NaN.
+                Case::Index(kind, _) => {
+                    case.is_slow() && (ty == Type::Undefined || (ty, *kind) == (Type::Float, Kind::String))
+                }
                 _ => false,
             }),
         }
@@ -104,7 +107,10 @@ impl<'a> Tracer<'a> {
                 instructions.filter_map(returned).collect()
             }
             Case::Operands(left, right) => {
-                let typed = [Some(left), right].into_iter().zip(operands).filter(|operand| operand.0 == Some(ty));
+                let typed = [Some(left), right].into_iter().zip(operands);
+                let typed = typed.filter(|operand| {
+                    operand.0.is_some_and(|own| own == ty || ty == Type::Float && own == Type::WholeFloat)
+                });
                 typed.filter_map(|(_, register)| Some((site, register?))).collect()
             }
             _ => Vec::new(),

@@ -16,9 +16,11 @@ pub(super) const MAX_INLINED_CALLEES: usize = 4;
 const MAX_CACHED_SHAPES: usize = 8;
 
 /// Roughly the nanoseconds that one run loses, against the same instruction with one plain case.
-mod lost {
+pub(super) mod lost {
     pub const OTHER_SHAPE: f64 = 2.0;
     pub const MEGAMORPHIC: f64 = 4.0;
+    /// Deleting a property, or adding one that the object has no room for.
+    pub const RESHAPING: f64 = 15.0;
     pub const CALL: f64 = 4.0;
     pub const MISSING_ELEMENT: f64 = 4.0;
     /// An access by index that is left to the general routine.
@@ -38,6 +40,8 @@ pub(super) enum Family {
     /// The name of a method.
     Name(u64),
     Function(usize),
+    /// A function, and the length of an array that it uses.
+    Array(usize, usize),
     Site(FrameInfo),
 }
 
@@ -193,7 +197,9 @@ impl Site<'_> {
             let lost =
                 odd.iter().map(|&index| self.tallies[index].count as f64 * lost(self.tallies[index].first.case)).sum();
             let (source, odd_runs) = (self.tallies[*odd.first()?].first.maker, total(self.tallies, &odd));
-            Some(Symptom { source, ..self.symptom(kind, self.function(), odd, odd_runs, lost) })
+            let length = self.tallies[odd[0]].first.index.map_or(0, |(_, length)| length);
+            let family = source.map_or(Family::Array(self.at.code.cell().address(), length), Family::Site);
+            Some(Symptom { source, ..self.symptom(kind, family, odd, odd_runs, lost) })
         };
         kinds.into_iter().filter_map(symptom).collect()
     }
@@ -208,8 +214,20 @@ impl Site<'_> {
             lookup.and_then(|lookup| Some(lookup.code.linked().op(lookup.offset).property_cache()?.key.raw().bits()));
         let (family, odd) =
             (name.map_or(Family::Site(self.at), Family::Name), self.runs - self.tallies[callees[0]].count);
-        let lost = (self.runs + odd) as f64 / 2.0 * lost::CALL * if was_inlined { lost::AVOIDABLE } else { 1.0 };
+        let avoidable = if was_inlined || callees.len() <= MAX_INLINED_CALLEES { lost::AVOIDABLE } else { 1.0 };
+        let lost = (self.runs + odd) as f64 / 2.0 * lost::CALL * avoidable;
         Some(self.symptom(FindingKind::MegamorphicCall, family, callees, odd, lost))
+    }
+
+    /// What a deletion from an array costs shows where the holes are read.
+    fn of_deletion(&self) -> Option<Symptom> {
+        let shape = self.tallies.first()?.first.shape.filter(|shape| shape.kind != Kind::Array)?;
+        let family = if shapes::is_plain(shape) {
+            Family::Site(self.at)
+        } else {
+            Family::Objects(address_of(shape.prototype), 0)
+        };
+        Some(self.symptom(FindingKind::ChangingShape, family, vec![0], self.runs, self.runs as f64 * lost::RESHAPING))
     }
 
     /// The type that an operand has in a case. A result that is no integer counts against the first.
@@ -237,15 +255,24 @@ impl Site<'_> {
                 Some(Type::String | Type::Object) => self.tallies[index].count as f64 * lost::CONVERSION,
                 _ => self.tallies[index].count as f64 * lost::OTHER_NUMBER,
             };
-            let lost = others.iter().map(lost).sum::<f64>() + self.runs as f64 * lost::FLOAT_FOR_INTEGER;
+            let lost = others.iter().map(lost).sum::<f64>() + wholes as f64 * lost::FLOAT_FOR_INTEGER;
+            // An argument that is always left out is converted the same way every time.
+            let is_steady =
+                wholes == 0 && having(|ty| matches!(ty, Type::String | Type::Object | Type::Float)).is_empty();
+            let lost = if is_steady { lost * lost::AVOIDABLE * lost::AVOIDABLE } else { lost };
             self.symptom(FindingKind::MixedTypes, self.function(), others.clone(), total(self.tallies, &others), lost)
         } else {
+            let is_all_whole =
+                floats.is_empty() && role == Role::Arithmetic && !having(|ty| ty == Type::Integer).is_empty();
+            let floats = if is_all_whole { having(|ty| ty == Type::WholeFloat) } else { floats };
             let odd = total(self.tallies, &floats);
-            // A quotient is often whole by chance, and so is any number in code that is about fractions.
             if odd == 0 || wholes == 0 || operator == Some(BinaryOp::Div) && odd > wholes {
                 return None;
             }
-            let lost = odd.min(wholes) as f64 * lost::OTHER_NUMBER + wholes as f64 * lost::FLOAT_FOR_INTEGER;
+            let switches = if is_all_whole { 0 } else { odd.min(wholes) };
+            let lost = switches as f64 * lost::OTHER_NUMBER + wholes as f64 * lost::FLOAT_FOR_INTEGER;
+            // In code that is about fractions, a number is whole by chance, and there is little to gain.
+            let lost = if odd > wholes || is_all_whole { lost * lost::AVOIDABLE } else { lost };
             self.symptom(FindingKind::MixedNumbers, self.function(), floats, odd, lost)
         };
         Some(Symptom { operand, ..symptom })
@@ -259,7 +286,8 @@ impl Site<'_> {
             Case::Overflow => Some(self.at),
             case => {
                 let register = observed_registers(&self.at.instruction())?[symptom.operand]?;
-                tracer.source((self.at, register), Self::operand_type(case, symptom.operand)?, odd.caller)
+                let ty = Self::operand_type(case, symptom.operand)?;
+                tracer.source((self.at, register), if ty.is_number() { Type::Float } else { ty }, odd.caller)
             }
         };
         symptom.source.inspect(|source| symptom.family = Family::Function(source.code.cell().address()));
@@ -278,12 +306,19 @@ impl Analysis<'_> {
                 Role::Property => symptoms.extend(site.of_property()),
                 Role::Call => symptoms.extend(site.of_call(kept)),
                 role @ (Role::Arithmetic | Role::Equality) => symptoms.extend(site.of_operands(role, &mut tracer)),
+                Role::Deletion => symptoms.extend(site.of_deletion()),
                 _ => {}
             }
             // The rough costs miss what a slow path really takes, which shows once it has a few samples.
             let measured = self.times.sites.get(&at).map_or(0, |samples| samples.saturating_sub(2));
             for symptom in &mut symptoms {
-                let avoidable = if symptom.kind == FindingKind::ManyClasses { lost::AVOIDABLE } else { 1.0 };
+                let avoidable = match symptom.kind {
+                    // The time may be that of a built-in, which has to run anyway.
+                    FindingKind::MegamorphicCall => 0.0,
+                    FindingKind::Holes | FindingKind::OutOfBounds if Role::of(&at.instruction()) != Role::Call => 0.5,
+                    FindingKind::ChangingShape if Role::of(&at.instruction()) == Role::Deletion => 1.0,
+                    _ => lost::AVOIDABLE,
+                };
                 let odd_share = symptom.odd_runs as f64 / symptom.runs.max(1) as f64;
                 symptom.cost_ms = symptom.cost_ms.max(self.times.milliseconds(measured as f64) * odd_share * avoidable);
             }

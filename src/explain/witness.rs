@@ -11,7 +11,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use tierup_backend::sampler::Activity;
 use tierup_bytecode::Instruction as I;
-use tierup_vm::cache::{CallState, Seen};
+use tierup_vm::cache::{Action, CallState, Seen};
 use tierup_vm::{
     Code, FrameInfo, Gc, Kind, Object, Observer, Operands, Probe, PropertyKey, RawFrame, Shape, Value, Vm,
 };
@@ -51,6 +51,8 @@ pub(super) struct Watch {
     /// The runs that the probe's next sample stands for.
     weight: Cell<u64>,
     runs_wanted: Cell<u32>,
+    /// All runs, including those on a new object, which optimized code does not show.
+    pub runs: Cell<u64>,
     /// The latest deopt here, and for how many more runs its cause is looked for.
     deopt: Cell<Option<(usize, u32)>>,
     /// In the order in which they were first met.
@@ -63,9 +65,21 @@ pub(super) struct Deopt {
     pub function: Gc<Code>,
     pub site: FrameInfo,
     pub reason: &'static str,
+    /// The guard failed before the loop that the site is in.
+    was_moved: bool,
     /// How many cases the site had met.
     pub known_cases: usize,
     pub arrived: Option<Sighting>,
+}
+
+impl Deopt {
+    /// Whether the program did nothing new at the site, and only the optimizer's guess about a loop was wrong.
+    pub fn is_false_alarm(&self, record: &Record) -> bool {
+        let is_known = |case| {
+            record.watches[&self.site].tallies.borrow()[..self.known_cases].iter().any(|tally| tally.first.case == case)
+        };
+        self.was_moved && self.reason != "invalidated" && self.arrived.is_none_or(|arrived| is_known(arrived.case))
+    }
 }
 
 pub(super) struct Invalidation {
@@ -115,6 +129,7 @@ impl Record {
             probe: Probe { countdown: Cell::new(0), site },
             weight: Cell::new(1),
             runs_wanted: Cell::new(FIRST_RUNS),
+            runs: Cell::new(0),
             deopt: Cell::new(None),
             tallies: RefCell::default(),
         };
@@ -124,10 +139,11 @@ impl Record {
     fn sighting(&self, vm: &Vm, site: FrameInfo, case: Case, operands: Operands) -> Sighting {
         let shape = operands[0].as_object().map(Object::shape);
         let indexed = indexing(&site.instruction(), operands);
+        let receiver = indexed.map_or(0, |(receiver, _)| receiver.bits());
         let index = indexed.and_then(|(receiver, index)| Some((index, length_of(receiver)?)));
         let maker =
             index.filter(|_| matches!(case, Case::Index(_, Found::Hole | Found::Sparse))).and_then(|(_, length)| {
-                let known = self.holes_by_array.get(&operands[0].bits()).or(self.holes_by_length.get(&length));
+                let known = self.holes_by_array.get(&receiver).or(self.holes_by_length.get(&length));
                 known.copied().or(self.latest_hole)
             });
         let operands = operands.map(|value| if Type::of(value) == Some(Type::Object) { Value::EMPTY } else { value });
@@ -183,6 +199,7 @@ impl Record {
         caller: impl Fn() -> Option<FrameInfo>,
     ) {
         let (site, mut tallies) = (watch.probe.site, watch.tallies.borrow_mut());
+        watch.runs.update(|runs| runs + weight);
         let Some(met) = Case::of(&site.instruction(), operands) else { return };
         let position = |case| tallies.iter().position(|tally| tally.first.case == case);
         let case = if position(met).is_none() && tallies.len() >= MAX_CASES { Case::Other } else { met };
@@ -217,6 +234,12 @@ fn has_mixed_feedback(site: FrameInfo) -> bool {
     }
 }
 
+/// Whether an instruction adds a property that its object was made with no room for.
+pub(super) fn outgrows_objects(site: FrameInfo) -> bool {
+    let cache = site.code.linked().op(site.offset).property_cache();
+    cache.is_some_and(|cache| cache.entries().any(|entry| entry.action == Action::AddOutOfLine))
+}
+
 impl Observer for Witness {
     fn executing(&self, vm: &Vm, site: FrameInfo, operands: Operands) -> bool {
         let (_observing, mut record) = (Activity::Observing.begin(), self.record.borrow_mut());
@@ -234,9 +257,10 @@ impl Observer for Witness {
             Role::Equality => !tallies.iter().any(|tally| {
                 matches!(tally.first.case, Case::Operands(Type::Float, _) | Case::Operands(_, Some(Type::Float)))
             }),
-            Role::Iteration => true,
-            Role::Read | Role::Write => all(|case| !case.is_slow()),
-            _ => tallies.len() < 2 && all(|case| !case.is_slow()) && !has_mixed_feedback(site),
+            Role::Read | Role::Write | Role::Iteration => all(|case| !case.is_slow()),
+            _ => {
+                tallies.len() < 2 && all(|case| !case.is_slow()) && !has_mixed_feedback(site) && !outgrows_objects(site)
+            }
         };
         (!is_harmless || watch.deopt.get().is_some()).then_some(&raw const watch.probe)
     }
@@ -250,7 +274,7 @@ impl Observer for Witness {
         record.count(vm, &watch, operands, watch.weight.replace(skipped + 1), || None);
     }
 
-    fn deoptimized(&self, _: &Vm, function: Gc<Code>, site: FrameInfo, reason: &'static str) {
+    fn deoptimized(&self, function: Gc<Code>, site: FrameInfo, reason: &'static str, was_moved: bool) {
         let mut record = self.record.borrow_mut();
         let (watch, at) = (record.watch(site), Instant::now());
         let known_cases = watch.tallies.borrow().len();
@@ -260,7 +284,7 @@ impl Observer for Witness {
             watch.weight.update(|weight| weight.saturating_sub(watch.probe.countdown.replace(0) as u64).max(1));
             site.code.observe(site.offset);
         }
-        record.deopts.push(Deopt { at, function, site, reason, known_cases, arrived: None });
+        record.deopts.push(Deopt { at, function, site, reason, was_moved, known_cases, arrived: None });
     }
 
     fn invalidated(&self, vm: &Vm, function: Gc<Code>, cause: &'static str) {

@@ -3,8 +3,10 @@
 mod command_line;
 mod differential;
 mod embedding;
+mod explain;
 mod limits;
 mod optimizer;
+mod profiles;
 mod programs;
 mod transcripts;
 mod webassembly;
@@ -39,6 +41,8 @@ fn main() -> std::process::ExitCode {
     all.extend(differential::trials());
     all.extend(trials("embedding", embedding::TESTS));
     all.extend(trials("limits", limits::TESTS));
+    all.extend(trials("explain", explain::TESTS));
+    all.extend(trials("profiles", profiles::TESTS));
     all.extend(trials("webassembly", webassembly::TESTS));
     all.extend(trials("optimizer", optimizer::TESTS).into_iter().chain(optimizer::snapshots()));
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()

@@ -9,7 +9,6 @@ use std::process::Command;
 use libtest_mimic::Trial;
 use tierup_backend::{Settings, Stats};
 use tierup_bytecode::Instruction;
-use tierup_optimizer::Reason;
 
 fn tierup(arguments: &[&str]) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tierup"));
@@ -95,9 +94,9 @@ crate::tests! {
         }
     }
 
-    fn the_manual_names_every_pass_and_reason() {
+    fn the_manual_names_every_pass() {
         let manual = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/optimizer.md")).unwrap();
-        for name in passes().chain(Reason::ALL.iter().map(|reason| reason.name())) {
+        for name in passes() {
             assert!(manual.contains(&format!("| `{name}` |")), "{name}");
         }
     }

@@ -1,5 +1,6 @@
 //! The timeline in Chrome's trace format: spans for compiles and collections, instants for the rest.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -7,7 +8,19 @@ use serde_json::{Value, json};
 use crate::events::{CollectionKind, Event, TimedEvent};
 
 pub(crate) fn chrome(timeline: &[TimedEvent]) -> Value {
-    json!({ "displayTimeUnit": "ms", "traceEvents": timeline.iter().map(entry).collect::<Vec<_>>() })
+    let workers: BTreeSet<_> = timeline.iter().map(|timed| timed.worker).chain([None]).collect();
+    let threads = workers.into_iter().map(|worker| {
+        ("thread_name", worker, worker.map_or("program".to_owned(), |index| format!("compiler {}", index + 1)))
+    });
+    let names = threads.chain([("process_name", None, "tierup".to_owned())]).map(|(what, worker, name)| {
+        json!({ "name": what, "ph": "M", "ts": 0, "pid": 1, "tid": thread(worker), "args": { "name": name } })
+    });
+    json!({ "displayTimeUnit": "ms", "traceEvents": timeline.iter().map(entry).chain(names).collect::<Vec<_>>() })
+}
+
+/// Perfetto takes thread 0 for the kernel's idle task.
+fn thread(worker: Option<usize>) -> usize {
+    worker.map_or(1, |index| index + 2)
 }
 
 fn entry(TimedEvent { at, worker, event }: &TimedEvent) -> Value {
@@ -32,7 +45,7 @@ fn entry(TimedEvent { at, worker, event }: &TimedEvent) -> Value {
         "ph": if span.is_some() { "X" } else { "i" },
         "ts": micros(at.saturating_sub(span.unwrap_or_default())),
         "pid": 1,
-        "tid": worker.map_or(0, |index| index + 1),
+        "tid": thread(*worker),
         "args": event,
     });
     if let Some(span) = span {

@@ -37,7 +37,8 @@ fn learn(vm: &Vm, version: &Version, exit: ExitInfo) {
     let origin = version.anchors.functions[exit.site.function];
     vm.backend.events().record(Event::Deopt { site: origin.label_at(exit.site.offset), reason: exit.reason.name() });
     let site = FrameInfo { code: origin, offset: exit.site.offset };
-    vm.observer().inspect(|observer| observer.deoptimized(vm, version.function, site, exit.reason.name()));
+    let was_moved = exit.placement != Placement::Original;
+    vm.observer().inspect(|observer| observer.deoptimized(version.function, site, exit.reason.name(), was_moved));
     let state = State::of(&version.function, || 0);
     if version.outlives(exit.reason, vm.backend.settings()) {
         return;

@@ -25,8 +25,9 @@ pub trait Observer {
     /// A probe's countdown has run out, and needs setting again.
     fn sampled(&self, vm: &Vm, site: FrameInfo, operands: Operands);
 
-    /// A guard of `function`'s optimized code failed at `site`, which may be in a function inlined there.
-    fn deoptimized(&self, vm: &Vm, function: Gc<Code>, site: FrameInfo, reason: &'static str);
+    /// A guard of `function`'s optimized code failed at `site`, which may be in a function inlined there. A guard that
+    /// `was_moved` failed before the loop that the site is in.
+    fn deoptimized(&self, function: Gc<Code>, site: FrameInfo, reason: &'static str, was_moved: bool);
 
     /// What the top frame is doing has ended an assumption of `function`'s optimized code.
     fn invalidated(&self, vm: &Vm, function: Gc<Code>, cause: &'static str);
@@ -49,8 +50,8 @@ pub fn observed_registers(instruction: &Instruction) -> Option<[Option<Register>
         I::GetProperty { object, .. }
         | I::GetMethod { object, .. }
         | I::GetLength { object, .. }
-        | I::GetIndex { object, .. }
-        | I::IteratorStep { iterator: object, .. } => [Some(object), None, None],
+        | I::GetIndex { object, .. } => [Some(object), None, None],
+        I::IteratorStep { iterator, next, .. } => [Some(iterator), Some(next), None],
         I::SetProperty { object, src, .. } | I::DefineProperty { object, src, .. } => [Some(object), None, Some(src)],
         I::GetElement { object, key, .. } | I::GetPrivate { object, key, .. } | I::HasProperty { object, key, .. } => {
             [Some(object), Some(key), None]

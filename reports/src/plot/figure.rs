@@ -35,24 +35,29 @@ pub struct Figure {
 impl Figure {
     /// A figure with its title, a line on how to read it, and a legend.
     pub fn new(title: &str, note: &str, legend: &[Series]) -> Self {
-        let mut figure = Self { title: title.to_owned(), height: 68.0, shapes: Vec::new() };
-        let room = WIDTH - 2.0 * MARGIN;
-        figure.text((MARGIN, 24.0), &TITLE.fit(title, room), TITLE, HPos::Left);
-        figure.text((MARGIN, 47.0), &NOTE.fit(note, room), NOTE, HPos::Left);
+        let mut figure = Self { title: title.to_owned(), height: 36.0, shapes: Vec::new() };
+        figure.text((MARGIN, 24.0), &TITLE.fit(title, WIDTH - 2.0 * MARGIN), TITLE, HPos::Left);
+        figure.begin_part(note, legend);
+        figure
+    }
+
+    /// Adds a line on how to read what follows, and its legend.
+    pub fn begin_part(&mut self, note: &str, legend: &[Series]) {
+        self.text((MARGIN, self.height + 11.0), &NOTE.fit(note, WIDTH - 2.0 * MARGIN), NOTE, HPos::Left);
+        self.height += 32.0;
         let mut x = MARGIN;
         for Series { name, colour } in legend {
             let name = LABEL.fit(name, 300.0);
             let width = 17.0 + LABEL.width(&name);
             if x + width > WIDTH - MARGIN {
-                (x, figure.height) = (MARGIN, figure.height + 20.0);
+                (x, self.height) = (MARGIN, self.height + 20.0);
             }
-            let y = figure.height + 4.0;
-            figure.fill((x, y - 6.0), (x + 12.0, y + 6.0), *colour);
-            figure.text((x + 17.0, y), &name, LABEL, HPos::Left);
+            let y = self.height + 4.0;
+            self.fill((x, y - 6.0), (x + 12.0, y + 6.0), *colour);
+            self.text((x + 17.0, y), &name, LABEL, HPos::Left);
             x += width + 18.0;
         }
-        figure.height += if legend.is_empty() { 0.0 } else { 22.0 };
-        figure
+        self.height += if legend.is_empty() { 0.0 } else { 22.0 };
     }
 
     pub fn fill(&mut self, from: Point, to: Point, colour: RGBColor) {

@@ -5,12 +5,14 @@ mod lettering;
 mod lines;
 mod ratios;
 mod scale;
+mod shares;
 mod stacks;
 
 pub use figure::Figure;
 pub use lines::{Lane, Line, Lines, Mark};
 pub use ratios::{Bar, RatioRow, Ratios};
 pub use scale::round_label;
+pub use shares::Shares;
 pub use stacks::Stacks;
 
 use plotters::style::RGBColor;

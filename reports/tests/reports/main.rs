@@ -88,6 +88,18 @@ fn each_kind_of_run_gets_its_plot() {
 }
 
 #[test]
+fn time_by_tier_is_drawn_for_all_and_for_each_benchmark() {
+    let mut timed = runs("a", "optimizing", 5.0);
+    for run in &mut timed {
+        run.stats.time_ns =
+            [("optimizing", 600), ("baseline", 100), ("collector", 300)].map(|(work, ns)| (work.to_owned(), ns)).into();
+    }
+    let (page, plots) = draw(&bare(&[timed, runs("unsampled", "optimizing", 5.0)]));
+    assert!(plots.contains(&"time.png".to_owned()));
+    assert_eq!(page.matches("60% optimizing, 30% collector").count(), 2);
+}
+
+#[test]
 fn empty_and_absurd_results_still_draw() {
     assert_eq!(draw(&bare(&[])).1, ["deopts.png"]);
     assert_eq!(draw(&bare(&[runs("a", "x", 0.0), runs("a", "y", 1e300)])).1.len(), 3);
