@@ -13,7 +13,7 @@ use crate::plot::{Bar, Figure, Lane, Line, Lines, Mark, RatioRow, Ratios, Series
 use crate::trend::Trend;
 
 const INTERVALS: &str = "Log axis, with 95% intervals.";
-const TIME_NOTE: &str = "Sampled over whole processes. Compiles on other threads are not counted.";
+const TIME_NOTE: &str = "Whole processes, on the program's thread. A built-in counts towards the tier that calls it.";
 /// A curve is averaged down to about this many points.
 const MOST_POINTS: usize = 150;
 
@@ -131,7 +131,7 @@ fn ablation(summary: &Summary) -> Option<Figure> {
         });
         rows.push(RatioRow::Bars { label: row.id.to_string(), strong: false, bars: vec![(1, Bar::Ratio(most))] });
     }
-    let series = [("all benchmarks", OPTIMIZING), ("the one that gains most", OTHERS[1])];
+    let series = [("all benchmarks", OTHERS[5]), ("the one that gains most", OTHERS[1])];
     let series = series.map(|(name, colour)| Series { name: name.to_owned(), colour }).to_vec();
     let note = format!("Speed with the pass over speed without it. {INTERVALS}");
     (!rows.is_empty()).then(|| Ratios { title: "What each pass is worth".to_owned(), note, series, rows }.figure())

@@ -34,7 +34,7 @@ pub const WORK: [(&str, RGBColor); 6] = [
     ("baseline", BASELINE),
     ("optimizing", OPTIMIZING),
     ("compiler", OTHERS[0]),
-    ("collector", OTHERS[4]),
+    ("collector", OTHERS[1]),
     ("other", OTHERS[8]),
 ];
 

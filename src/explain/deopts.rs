@@ -70,7 +70,8 @@ fn wording(reason: Reason) -> [&'static str; 3] {
         Reason::Invalidated => [
             "globals, prototypes and captured variables that had never changed stay the same",
             "a change to one of them",
-            "Finish setting up globals and prototypes before the hot code runs, and keep state that changes in an object.",
+            "Finish setting up globals and prototypes before the hot code runs, and keep state that changes in \
+             an object.",
         ],
         Reason::Forced => ["nothing", "the setting `js.fail-guards`", "Run without that setting, which is for tests."],
     }

@@ -178,82 +178,86 @@ impl Analysis<'_> {
             false => "Each run has to test which of them it has.",
         };
         let verb = if Role::of(&site.instruction()) == Role::Write { "writes" } else { "reads" };
-        let (title, detail, advice) = match (
-            symptom.kind,
-            first.shape.zip(sightings.get(1).and_then(|odd| odd.0.shape)),
-        ) {
-            (FindingKind::ChangingShape, Some((usual, odd))) => (
-                "Objects of one kind have different shapes",
-                format!(
-                    "{access} met {} shapes (lists of properties) in {runs} runs. The commonest is {}; {odd_share} of the runs met \
+        let (title, detail, advice) =
+            match (symptom.kind, first.shape.zip(sightings.get(1).and_then(|odd| odd.0.shape))) {
+                (FindingKind::ChangingShape, Some((usual, odd))) => (
+                    "Objects of one kind have different shapes",
+                    format!(
+                        "{access} met {} shapes (lists of properties) in {runs} runs. The commonest is {}; \
+                     {odd_share} of the runs met \
                      another, such as one that {}. {lookup}",
-                    sightings.len(),
-                    self.kind_of(first),
-                    shapes::describe_difference(usual, odd)
+                        sightings.len(),
+                        self.kind_of(first),
+                        shapes::describe_difference(usual, odd)
+                    ),
+                    deopts::SAME_SHAPE,
                 ),
-                deopts::SAME_SHAPE,
-            ),
-            (FindingKind::ChangingShape, None) if first.case == Case::Deletion => (
-                "`delete` changes the shape of objects",
-                format!(
-                    "It ran {runs} times. Each time the object gets another shape (list of properties), or turns into a slower hash table."
+                (FindingKind::ChangingShape, None) if first.case == Case::Deletion => (
+                    "`delete` changes the shape of objects",
+                    format!(
+                        "It ran {runs} times. Each time the object gets another shape (list of properties), or turns \
+                     into a slower hash table."
+                    ),
+                    NO_DELETE,
                 ),
-                NO_DELETE,
-            ),
-            (FindingKind::ChangingShape, None) => (
-                "Objects have turned into hash tables",
-                format!(
-                    "{access} met {kinds} in {runs} runs. An object becomes a table when it loses a property or gets very many. {lookup}"
+                (FindingKind::ChangingShape, None) => (
+                    "Objects have turned into hash tables",
+                    format!(
+                        "{access} met {kinds} in {runs} runs. An object becomes a table when it loses a property or \
+                     gets very many. {lookup}"
+                    ),
+                    NO_DELETE,
                 ),
-                NO_DELETE,
-            ),
-            (FindingKind::ManyClasses, _) => (
-                "One property access meets many kinds of object",
-                format!("{access} met {} kinds of value in {runs} runs: {kinds}. {lookup}", sightings.len()),
-                FEW_CLASSES,
-            ),
-            (FindingKind::MegamorphicCall, _) => (
-                if sightings.len() > MAX_INLINED_CALLEES {
-                    "A megamorphic call reaches many functions"
-                } else {
-                    "One call reaches several functions"
-                },
-                format!(
-                    "It reached {} functions in {runs} runs: {kinds}. Such a call cannot be inlined, and the processor has to guess where it goes.",
-                    sightings.len()
+                (FindingKind::ManyClasses, _) => (
+                    "One property access meets many kinds of object",
+                    format!("{access} met {} kinds of value in {runs} runs: {kinds}. {lookup}", sightings.len()),
+                    FEW_CLASSES,
                 ),
-                deopts::ONE_CALLEE,
-            ),
-            (FindingKind::Holes, _) if matches!(first.case, Case::Index(_, Found::Gap)) => (
-                "Writes leave holes in an array",
-                format!(
-                    "{odd_share} of {runs} writes skipped past the array's end, such as to {example}. The indices between stay empty."
+                (FindingKind::MegamorphicCall, _) => (
+                    if sightings.len() > MAX_INLINED_CALLEES {
+                        "A megamorphic call reaches many functions"
+                    } else {
+                        "One call reaches several functions"
+                    },
+                    format!(
+                        "It reached {} functions in {runs} runs: {kinds}. Such a call cannot be inlined, and the \
+                     processor has to guess where it goes.",
+                        sightings.len()
+                    ),
+                    deopts::ONE_CALLEE,
                 ),
-                deopts::NO_HOLES,
-            ),
-            (FindingKind::Holes, _) => (
-                "An array has holes",
-                format!("{odd_share} of {runs} {verb} met a missing element, such as {example}."),
-                deopts::NO_HOLES,
-            ),
-            (FindingKind::OutOfBounds, _) => (
-                "An index is out of bounds",
-                format!("{odd_share} of {runs} {verb} were out of bounds, such as {example}."),
-                deopts::IN_BOUNDS,
-            ),
-            (FindingKind::MixedNumbers, _) => (
-                "Integers and floating-point numbers are mixed",
-                format!(
-                    "{odd_share} of {runs} runs met a number that is no small integer, such as {example}. So the integers, too, go through slower floating-point code."
+                (FindingKind::Holes, _) if matches!(first.case, Case::Index(_, Found::Gap)) => (
+                    "Writes leave holes in an array",
+                    format!(
+                        "{odd_share} of {runs} writes skipped past the array's end, such as to {example}. The \
+                     indices between stay empty."
+                    ),
+                    deopts::NO_HOLES,
                 ),
-                deopts::INTEGERS,
-            ),
-            _ => (
-                "Arithmetic meets values that are not numbers",
-                format!("{odd_share} of {runs} runs had to convert a value, such as {example}."),
-                deopts::ONE_TYPE,
-            ),
-        };
+                (FindingKind::Holes, _) => (
+                    "An array has holes",
+                    format!("{odd_share} of {runs} {verb} met a missing element, such as {example}."),
+                    deopts::NO_HOLES,
+                ),
+                (FindingKind::OutOfBounds, _) => (
+                    "An index is out of bounds",
+                    format!("{odd_share} of {runs} {verb} were out of bounds, such as {example}."),
+                    deopts::IN_BOUNDS,
+                ),
+                (FindingKind::MixedNumbers, _) => (
+                    "Integers and floating-point numbers are mixed",
+                    format!(
+                        "{odd_share} of {runs} runs met a number that is no small integer, such as {example}. So the \
+                     integers, too, go through slower floating-point code."
+                    ),
+                    deopts::INTEGERS,
+                ),
+                _ => (
+                    "Arithmetic meets values that are not numbers",
+                    format!("{odd_share} of {runs} runs had to convert a value, such as {example}."),
+                    deopts::ONE_TYPE,
+                ),
+            };
         [title.to_owned(), detail, advice.to_owned()]
     }
 

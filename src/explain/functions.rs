@@ -54,7 +54,8 @@ fn why_not_js(code: &Code, settings: &Settings) -> String {
         }
         None if standing.heat == 0 => "it was called too few times to be worth compiling".to_owned(),
         None => format!(
-            "its {} calls and loop turns were too few; the optimizer waits for at least {}, and more in a large function or program",
+            "its {} calls and loop turns were too few; the optimizer waits for at least {}, and more in a large \
+             function or program",
             count(standing.heat),
             count(settings.js_optimize_threshold.into())
         ),

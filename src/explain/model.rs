@@ -27,6 +27,8 @@ pub struct Shares {
     pub interpreter: f64,
     pub baseline: f64,
     pub optimizing: f64,
+    /// Regular expressions included.
+    pub built_ins: f64,
     pub compiler: f64,
     pub collector: f64,
     pub other: f64,

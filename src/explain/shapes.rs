@@ -92,7 +92,7 @@ pub(super) fn describe_difference(usual: Shape, odd: Shape) -> String {
         (!extra.is_empty()).then(|| format!("also has {}", names(&extra))),
         (!missing.is_empty()).then(|| format!("lacks {}", names(&missing))),
         (!reordered.is_empty()).then(|| format!("got {} in another order", names(&reordered))),
-        (odd.is_dictionary && !usual.is_dictionary).then(|| "has become a hash table".to_owned()),
+        (odd.is_dictionary && !usual.is_dictionary).then(|| "no longer shares a shape with others".to_owned()),
         (usual.extensible != odd.extensible).then(|| "differs in being frozen or sealed".to_owned()),
     ];
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join(", and ");

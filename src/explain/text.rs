@@ -14,6 +14,10 @@ fn location(place: &Place) -> String {
     if place.line == 0 { place.file.clone() } else { format!("{}:{}:{}", place.file, place.line, place.column) }
 }
 
+fn deopt_heading(Deopt { place, reason, count, cost_ms, .. }: &Deopt) -> String {
+    format!("{} in {}: {reason}, {}, {cost_ms:.1} ms lost", location(place), place.function, times(*count))
+}
+
 struct Page {
     text: String,
     /// The most rows in a section.
@@ -107,17 +111,9 @@ impl Page {
     }
 
     fn deopt(&mut self, _: usize, deopt: &Deopt) {
-        let Deopt { place, reason, cost_ms, .. } = deopt;
+        let place = &deopt.place;
         self.line(0, "");
-        self.line(
-            2,
-            &format!(
-                "{} in {}: {reason}, {}, {cost_ms:.1} ms lost",
-                location(place),
-                place.function,
-                times(deopt.count)
-            ),
-        );
+        self.line(2, &deopt_heading(deopt));
         self.source(4, place);
         if deopt.optimized != [place.function.as_str()] {
             self.paragraph(4, "Slowed:  ", &list(deopt.optimized.iter().cloned(), "and"));
@@ -136,6 +132,7 @@ impl Explanation {
             (shares.optimizing, "in optimized code"),
             (shares.baseline, "in baseline code"),
             (shares.interpreter, "in the interpreter"),
+            (shares.built_ins, "in built-ins"),
             (shares.compiler, "compiling"),
             (shares.collector, "collecting garbage"),
             (shares.other, "elsewhere in the engine"),
@@ -156,11 +153,18 @@ impl Explanation {
             &self.functions,
             Page::function,
         );
+        let (first_runs, surprises): (Vec<_>, Vec<_>) =
+            self.deopts.iter().partition(|deopt| deopt.reason == "unreached");
         page.section(
             "Deopts: optimized code met something that it was not made for, and was thrown away",
-            &self.deopts,
-            Page::deopt,
+            &surprises,
+            |page, index, deopt| page.deopt(index, deopt),
         );
+        let title = "Deopts for code that ran for the first time, which is usual while a program warms up";
+        page.section(title, &first_runs, |page, _, deopt| {
+            page.line(2, &deopt_heading(deopt));
+            page.line(4, &format!("| {}", deopt.place.source));
+        });
         page.section(
             "Invalidations: something that optimized code took for a constant was changed",
             &self.invalidations,

@@ -21,6 +21,7 @@ pub(super) struct FunctionTime {
 pub(super) struct Times {
     interval: Duration,
     pub samples: u64,
+    built_ins: u64,
     by_work: FxHashMap<Work, u64>,
     pub functions: FxHashMap<FunctionId, FunctionTime>,
     /// An instruction's own samples, with those of the built-in that it calls.
@@ -37,7 +38,11 @@ impl Times {
             (Times { interval: profile.interval, ..Times::default() }, FxHashSet::default());
         for sample in profile.samples.iter().filter(|sample| !matches!(sample.work, Work::Idle | Work::Observing)) {
             times.samples += 1;
-            *times.by_work.entry(sample.work).or_default() += 1;
+            let kind = profile.stack(sample).next().map(|top| profile.function(top.function).kind);
+            match (sample.work, kind) {
+                (Work::Running(_), Some(FunctionKind::BuiltIn | FunctionKind::Regexp)) => times.built_ins += 1,
+                (work, _) => *times.by_work.entry(work).or_default() += 1,
+            }
             on_stack.clear();
             for frame in profile.stack(sample).filter(|frame| on_stack.insert(frame.function)) {
                 times.functions.entry(frame.function).or_default().total += 1;
@@ -81,6 +86,6 @@ impl Times {
         let share = |work| self.share(self.by_work.get(&work).copied().unwrap_or(0));
         let [interpreter, baseline, optimizing] = Tier::ALL.map(Work::Running).map(share);
         let [compiler, collector, other] = [Work::Compiling, Work::Collecting, Work::Engine].map(share);
-        Shares { interpreter, baseline, optimizing, compiler, collector, other }
+        Shares { interpreter, baseline, optimizing, built_ins: self.share(self.built_ins), compiler, collector, other }
     }
 }

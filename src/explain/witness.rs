@@ -11,9 +11,10 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use tierup_backend::sampler::Activity;
 use tierup_bytecode::Instruction as I;
-use tierup_vm::cache::{Action, CallState, Seen};
+use tierup_vm::cache::{Action, CallState, ElementSeen, Seen};
 use tierup_vm::{
     Code, FrameInfo, Gc, Kind, Object, Observer, Operands, Probe, PropertyKey, RawFrame, Shape, Value, Vm,
+    observed_registers,
 };
 
 use super::case::{Case, Found, Role, Type, indexing, length_of};
@@ -249,15 +250,22 @@ impl Observer for Witness {
     }
 
     fn probe(&self, site: FrameInfo) -> Option<*const Probe> {
-        let record = self.record.borrow();
-        let watch = record.watches.get(&site)?;
+        observed_registers(&site.instruction())?;
+        let watch = self.record.borrow_mut().watch(site);
         let tallies = watch.tallies.borrow();
         let all = |test: fn(Case) -> bool| tallies.iter().all(|tally| test(tally.first.case));
         let is_harmless = match Role::of(&site.instruction()) {
+            // Code that has not run may be compiled in its generic form, and would then never be seen.
+            _ if tallies.is_empty() => false,
             Role::Equality => !tallies.iter().any(|tally| {
                 matches!(tally.first.case, Case::Operands(Type::Float, _) | Case::Operands(_, Some(Type::Float)))
             }),
-            Role::Read | Role::Write | Role::Iteration => all(|case| !case.is_slow()),
+            Role::Read | Role::Write | Role::Iteration => {
+                let cache = site.code.linked().op(site.offset).element_cache();
+                let allows_misses =
+                    cache.is_some_and(|cache| cache.seen.intersects(ElementSeen::GENERIC | ElementSeen::MISSING));
+                all(|case| !case.is_slow()) && !allows_misses
+            }
             _ => {
                 tallies.len() < 2 && all(|case| !case.is_slow()) && !has_mixed_feedback(site) && !outgrows_objects(site)
             }

@@ -70,7 +70,7 @@ impl Recorder {
         unsafe { self.vm.as_ref() }
     }
 
-    /// Interleaves the two languages. A call from WebAssembly to JavaScript is marked with the frame that it started on.
+    /// Interleaves the two languages. A call from WebAssembly to JavaScript names the frame that it started on.
     fn read_stack(&mut self, registers: Registers) {
         let native_stack = registers.stack_pointer..self.native_stack_end;
         let mut js = self.vm().map(|vm| vm.raw_frames(native_stack)).into_iter().flatten().peekable();

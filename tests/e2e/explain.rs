@@ -89,6 +89,20 @@ crate::tests! {
         }
     }
 
+    fn a_slowdown_that_starts_late_in_code_compiled_whole_is_found() {
+        let explanation = of_script(
+            "const list = [1, 2, 3];
+             function step(i) {
+               let x = 0;
+               if (i > 1e4) x += i * 2; if (i > 3e4) x += i * 3; if (i > 6e4) x += i * 4; if (i > 1e5) x += i * 5;
+               if (i > 2e5) x += i * 6; if (i > 3e5) x += i * 7;
+               return i > 6e5 && list[i % 5] ? x : 0;
+             }
+             for (let i = 0; i < 1e6; i++) step(i);",
+        );
+        assert_eq!(find(&explanation["findings"], "kind", "out-of-bounds")["line"], 6);
+    }
+
     fn megamorphic_sites_and_calls_that_are_not_inlined_are_listed() {
         let explanation = of_script(&format!(
             "function* one() {{ yield 1; }}
