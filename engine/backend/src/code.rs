@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cranelift_codegen::ir::Signature;
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{FuncId, Module, ModuleRelocTarget, ModuleResult, default_libcall_names};
+use cranelift_module::{FuncId, Linkage, Module, ModuleRelocTarget, ModuleResult, default_libcall_names};
 
 use crate::{Backend, CodeMetadata, CompileError, Compiled, Helper, metadata};
 
@@ -63,7 +63,7 @@ impl Backend {
         let Some(first) = functions.first() else { return Ok(Vec::new()) };
         let _compiling = crate::sampler::Activity::Compiling.begin();
         let mut module = JITModule::new(JITBuilder::with_isa(first.target.isa()?.clone(), default_libcall_names()));
-        let starts = define(&mut module, &functions);
+        let starts = define(&mut module, &functions, self.settings().backend_perf_map);
         let mut batch = Batch { module: Mutex::new(Some(module)), starts: Vec::new() };
         batch.starts = starts.map_err(|error| CompileError::Memory(error.to_string()))?;
         let batch = Arc::new(batch);
@@ -85,12 +85,19 @@ impl Backend {
 }
 
 #[expect(clippy::result_large_err, reason = "the error type is Cranelift's")]
-fn define(module: &mut JITModule, functions: &[Compiled]) -> ModuleResult<Vec<usize>> {
+fn define(module: &mut JITModule, functions: &[Compiled], are_named: bool) -> ModuleResult<Vec<usize>> {
     // Signatures matter only to calls by name between functions, and there are none.
     let signature = Signature::new(Helper::CONVENTION);
     let mut ids: Vec<FuncId> = Vec::with_capacity(functions.len());
     for function in functions {
-        let id = module.declare_anonymous_function(&signature)?;
+        // Under `perf record`, Cranelift writes its own name for each function to the map, and perf shows that one.
+        let name = are_named.then(|| perf_name(&function.metadata));
+        let id = match name
+            .map(|name| if module.get_name(&name).is_some() { format!("{name}#{}", ids.len()) } else { name })
+        {
+            Some(name) => module.declare_function(&name, Linkage::Local, &signature)?,
+            None => module.declare_anonymous_function(&signature)?,
+        };
         let mut relocations = function.relocations.clone();
         for relocation in &mut relocations {
             match &mut relocation.name {
@@ -106,8 +113,12 @@ fn define(module: &mut JITModule, functions: &[Compiled]) -> ModuleResult<Vec<us
     Ok(ids.into_iter().map(|id| module.get_finalized_function(id) as usize).collect())
 }
 
-fn write_perf_map(CodeMetadata { function, tier, start, size, .. }: &CodeMetadata) -> io::Result<()> {
+fn perf_name(CodeMetadata { function, tier, .. }: &CodeMetadata) -> String {
+    format!("{tier}:{}:{}", function.name.escape_debug(), function.line)
+}
+
+fn write_perf_map(code: &CodeMetadata) -> io::Result<()> {
     let mut map = OpenOptions::new().create(true).append(true).open(format!("/tmp/perf-{}.map", std::process::id()))?;
-    let line = format!("{start:x} {size:x} {tier}:{}:{}\n", function.name.escape_debug(), function.line);
+    let line = format!("{:x} {:x} {}\n", code.start, code.size, perf_name(code));
     map.write_all(line.as_bytes())
 }
