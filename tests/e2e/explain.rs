@@ -33,7 +33,7 @@ fn read(path: &str) -> String {
 
 fn example_of(reason: Reason) -> String {
     let page = read("docs/deopts.md");
-    let section = page.split_once(&format!("## `{}`", reason.name())).expect(reason.name()).1;
+    let section = page.split_once(&format!("## `{}`", reason.name())).unwrap_or_else(|| panic!("{reason:?}")).1;
     section.split_once("```js\n").unwrap().1.split_once("```").unwrap().0.to_owned()
 }
 
