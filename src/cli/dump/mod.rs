@@ -19,7 +19,7 @@ const EXAMPLES: &str = "\
 Examples:
   tierup dump bytecode app.js --function sum --feedback
   tierup dump ir app.js --function sum --after unboxing
-  tierup dump asm math.wat --target aarch64";
+  tierup dump asm math.wat --target x86_64";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Stage {
@@ -52,7 +52,7 @@ pub struct Args {
     /// With ir: show it after each run of these passes, or of `all`, and not after the last
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names())]
     after: Vec<String>,
-    /// With asm: compile for the plainest x86_64 or aarch64 processor, and not for this one
+    /// With asm: compile for the plainest processor of this build's architecture, and not for this one
     #[arg(long, value_name = "ARCHITECTURE")]
     target: Option<Architecture>,
     /// Leave out the comments that show source lines
