@@ -6,13 +6,13 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tierup_bytecode::{BinaryOp, BytecodeOffset, Instruction as I, Register, Role, Special};
 use tierup_vm::cache::Seen;
-use tierup_vm::{FrameInfo, Kind, observed_registers};
+use tierup_vm::{Code, FrameInfo, Gc, Kind, Shape, observed_registers};
 
 use super::Analysis;
 use super::case::{Case, Type};
 
 /// The most writes of registers that one search looks at.
-const MAX_STEPS: usize = 120;
+const MAX_STEPS: usize = 400;
 
 /// A register as it is before an instruction.
 type Use = (FrameInfo, Register);
@@ -21,13 +21,16 @@ pub(super) struct Tracer<'a> {
     analysis: &'a Analysis<'a>,
     /// The stores that have run, by the name of their property.
     stores: FxHashMap<u64, Vec<Use>>,
+    /// The calls that reached each function, by the address of its code.
+    callers: FxHashMap<usize, Vec<FrameInfo>>,
     /// The instructions that lead to each one, by the address of the code.
     predecessors: FxHashMap<usize, Vec<Vec<BytecodeOffset>>>,
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Tracer<'a> {
-        let mut stores = FxHashMap::<_, Vec<Use>>::default();
+        let (stores, callers, predecessors) = Default::default();
+        let (mut tracer, mut functions) = (Tracer { analysis, stores, callers, predecessors }, FxHashSet::default());
         let mut sites: Vec<_> = analysis.record.watches.keys().copied().collect();
         sites.sort_by_key(|&site| super::symptoms::source_order(site));
         for site in sites {
@@ -35,10 +38,30 @@ impl<'a> Tracer<'a> {
             if let (I::SetProperty { src, .. } | I::DefineProperty { src, .. }, Some(cache)) =
                 (op.instruction, op.property_cache())
             {
-                stores.entry(cache.key.raw().bits()).or_default().push((site, src));
+                tracer.stores.entry(cache.key.raw().bits()).or_default().push((site, src));
+            }
+            for case in tracer.cases(site) {
+                if let Case::Function(code) = case {
+                    tracer.callers.entry(code.cell().address()).or_default().push(site);
+                }
+            }
+            if functions.insert(site.code.cell().address()) {
+                tracer.add_literals(site.code);
             }
         }
-        Tracer { analysis, stores, predecessors: FxHashMap::default() }
+        tracer
+    }
+
+    /// An object literal stores each of its properties.
+    fn add_literals(&mut self, code: Gc<Code>) {
+        for (offset, op) in (0..).map(BytecodeOffset).zip(code.linked().ops()) {
+            let shape = op.constant().and_then(|constant| Shape::from_value(*constant));
+            if let (I::NewObject { values, .. }, Some(shape)) = (op.instruction, shape) {
+                for ((_, key, _), value) in shape.properties().zip(values.iter()) {
+                    self.stores.entry(key.raw().bits()).or_default().push((FrameInfo { code, offset }, value));
+                }
+            }
+        }
     }
 
     /// The instructions that may have written a register last, and whether it may still be as the call left it.
@@ -124,9 +147,27 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// Whether this is how the language spells integer division: `Math.floor(a / b)` or `a / b | 0`.
+    pub fn is_integer_division(&self, site: FrameInfo) -> bool {
+        let (Some((BinaryOp::Div, result, ..)), next) =
+            (site.instruction().as_binary(), FrameInfo { offset: site.offset.next(), ..site })
+        else {
+            return false;
+        };
+        let rounds = |case: &Case| matches!(case, Case::BuiltIn("floor" | "ceil" | "round" | "trunc", _));
+        match (next.instruction().as_binary(), next.instruction().as_call()) {
+            (Some((BinaryOp::BitOr | BinaryOp::BitAnd | BinaryOp::Sar | BinaryOp::Shr, _, operand, _)), _) => {
+                operand == result
+            }
+            (_, Some(call)) => call.args.first() == Some(&result) && self.cases(next).iter().any(rounds),
+            _ => false,
+        }
+    }
+
     /// The nearest instruction that makes the value of type `ty` in `start`. `caller` is a call that passed one.
     pub fn source(&mut self, start: Use, ty: Type, caller: Option<FrameInfo>) -> Option<FrameInfo> {
         let (mut pending, mut seen) = (VecDeque::from([start]), FxHashSet::default());
+        let mut passed = FxHashSet::default();
         while let Some(used @ (site, register)) = pending.pop_front().filter(|_| seen.len() < MAX_STEPS) {
             let (writers, is_incoming) = self.writers(used);
             for writer in writers.into_iter().filter(|&writer| seen.insert(writer)) {
@@ -139,8 +180,10 @@ impl<'a> Tracer<'a> {
                 let index = register.index().checked_sub(Register::FIRST_PARAMETER.index())?;
                 Some((caller, *caller.instruction().as_call()?.args.get(index)?))
             };
-            let caller = caller.filter(|caller| is_incoming && site.code == start.0.code && caller.code != site.code);
-            pending.extend(caller.and_then(argument));
+            let witness = caller.filter(|caller| site.code == start.0.code && caller.code != site.code);
+            let known = self.callers.get(&site.code.cell().address()).into_iter().flatten().copied();
+            let arguments = witness.into_iter().chain(known).filter(|_| is_incoming).filter_map(argument);
+            pending.extend(arguments.filter(|&argument| passed.insert(argument)));
         }
         None
     }

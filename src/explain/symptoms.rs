@@ -283,6 +283,7 @@ impl Site<'_> {
         let mut symptom = both.max_by(|a, b| a.cost_ms.total_cmp(&b.cost_ms))?;
         let odd = &self.tallies[symptom.tallies[0]].first;
         symptom.source = match odd.case {
+            Case::Overflow if tracer.is_integer_division(self.at) => return None,
             Case::Overflow => Some(self.at),
             case => {
                 let register = observed_registers(&self.at.instruction())?[symptom.operand]?;
