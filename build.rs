@@ -1,9 +1,12 @@
-//! Links the `tierup` binary at a fixed address on Linux. Relocating the tables of a position-independent one touches
-//! hundreds of pages at every start, which takes longer than all the rest of running a short script.
+//! Links the `tierup` binary on Linux so that it starts quickly.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        // Relocating the tables of a position-independent program touches hundreds of pages at every start, which
+        // takes longer than all the rest of running a short script.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder linked in, there is one library fewer to load.
+        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
     }
 }

@@ -32,9 +32,10 @@ pub struct Args {
     /// Print the benchmarks and run nothing
     #[arg(long)]
     list: bool,
-    /// Time for each benchmark, over all configurations; each still gets three processes
-    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
-    budget: Duration,
+    /// Time for each benchmark, over all configurations; each still gets three processes [default: 5s, and 20s
+    /// while a gate's verdict is open]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    budget: Option<Duration>,
     /// End a process that runs longer than this
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = humantime::parse_duration)]
     timeout: Duration,
@@ -89,8 +90,18 @@ impl Args {
         }
 
         let Self { budget, timeout, counts_only, dir: dirs, commit, out, table, .. } = self;
-        let options =
-            harness::Options { budget, timeout, counts_only, dirs, commit, project: &project, scratch, out: &out };
+        let [budget, open_gate_budget] = [5, 20].map(|seconds| budget.unwrap_or(Duration::from_secs(seconds)));
+        let options = harness::Options {
+            budget,
+            open_gate_budget,
+            timeout,
+            counts_only,
+            dirs,
+            commit,
+            project: &project,
+            scratch,
+            out: &out,
+        };
         let results = harness::measure(&benchmarks, configs, &options)?;
         if !results.sessions[0].complete {
             eprintln!("Stopped after {}.", tierup_suites::text::count(results.runs.len(), "process"));

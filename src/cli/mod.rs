@@ -101,7 +101,8 @@ pub fn main() -> ExitCode {
         let matches = examples::attach(Command::command()).get_matches();
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     };
-    let command = Common::try_parse().map_or_else(parse, |Common::Run(args)| Command::Run(args));
+    let run = run::Args::without_options().map_or_else(|| Common::try_parse().map(|Common::Run(args)| args), Ok);
+    let command = run.map_or_else(parse, Command::Run);
     let status = command.run().unwrap_or_else(|error| report(&error));
     tierup_backend::cache::flush();
     status

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::options::EngineArgs;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// Scripts that share one global scope, or a .cjs, .mjs, .wasm or .wat file; - is standard input
     #[arg(required_unless_present = "eval", value_name = "FILE")]
@@ -26,6 +26,15 @@ pub struct Args {
 }
 
 impl Args {
+    /// The command line, if it is just `run FILE...`. Paging the parser in takes a tenth of a short script's time.
+    pub fn without_options() -> Option<Args> {
+        let mut words = std::env::args_os().skip(1);
+        let files: Vec<_> =
+            words.next().filter(|command| command == "run").map(|_| words.map(PathBuf::from))?.collect();
+        let is_plain = |file: &PathBuf| file.as_os_str().as_encoded_bytes().first().is_some_and(|&byte| byte != b'-');
+        (!files.is_empty() && files.iter().all(is_plain)).then(|| Args { files, ..Args::default() })
+    }
+
     pub fn run(self) -> Result<ExitCode> {
         if self.files.iter().any(|file| super::wasm::is_module(file)) {
             return super::wasm::run(self);

@@ -21,6 +21,7 @@ use crate::launch::{Pair, Surroundings};
 use crate::protocol::Sampling;
 use crate::results::{FORMAT, Results, Run, Status};
 use crate::session::{Session, first_line};
+use crate::stats::{Warmup, median};
 use crate::store::Store;
 use crate::summary::Cell;
 use crate::text::{count, one_line};
@@ -30,7 +31,7 @@ const LEAST_PROCESSES: usize = 3;
 /// stop early with fewer processes than the first, and a gate's alarm is not left with fewer than the second.
 const SETTLED_PROCESSES: usize = 6;
 const CONFIRMED_PROCESSES: usize = 10;
-/// A process runs this many times as long as the first ones took to warm up, within a third of its share and all of it.
+/// A process runs this many times as long as the earlier ones took to warm up, within a third of its share and all of it.
 const WARM_UPS_PER_PROCESS: f64 = 5.0;
 /// The rounds that a budget is cut into. Many short processes say more than a few long ones.
 const PLANNED_ROUNDS: f64 = 12.0;
@@ -39,6 +40,8 @@ const MOST_PROCESSES: usize = 200;
 pub struct Options<'a> {
     /// For each benchmark, over all configurations.
     pub budget: Duration,
+    /// In its place while a gate's verdict is open: a noisy spell on the machine can outlast a short budget.
+    pub open_gate_budget: Duration,
     /// For each process.
     pub timeout: Duration,
     /// Run only the untimed processes.
@@ -254,22 +257,25 @@ impl Harness<'_> {
         let short: Vec<usize> = alive().filter(|&entry| cell(entry).timed.len() < LEAST_PROCESSES).collect();
         let Some(first) = alive().next() else { return Vec::new() };
         let exhausted = alive().any(|entry| cell(entry).timed.len() >= MOST_PROCESSES);
+        let threshold = self.options.project.gate.threshold;
         let verdict = |entry: usize| {
-            let ratio = cell(entry).over(cell(first), None)?.1.ratio_among(self.comparisons);
-            Some(Verdict::of(ratio, self.options.project.gate.threshold))
+            Some(Verdict::of(cell(entry).over(cell(first), None)?.1.ratio_among(self.comparisons), threshold))
         };
         let fewest = alive().map(|entry| cell(entry).timed.len()).min().unwrap_or(0);
-        let is_alarm = || trial.is_gate() && matches!(verdict(1), Some(Verdict::Slower | Verdict::Faster));
-        if short.is_empty() && fewest < CONFIRMED_PROCESSES && alive().count() == 2 && is_alarm() {
-            return alive().collect();
+        let mut budget = self.options.budget;
+        if short.is_empty() && trial.is_gate() && alive().count() == 2 {
+            match verdict(1) {
+                Some(Verdict::Slower | Verdict::Faster) if fewest < CONFIRMED_PROCESSES => return alive().collect(),
+                Some(Verdict::Inconclusive) => budget = self.options.open_gate_budget,
+                _ => {}
+            }
         }
-        if !short.is_empty() || exhausted || trial.spent + trial.last_round / 2 > self.options.budget {
+        if !short.is_empty() || exhausted || trial.spent + trial.last_round / 2 > budget {
             return short;
         }
         if fewest < SETTLED_PROCESSES {
             return alive().collect();
         }
-        let threshold = self.options.project.gate.threshold;
         let is_open = |&entry: &usize| verdict(entry) == Some(Verdict::Inconclusive);
         let open: Vec<usize> = alive().skip(1).filter(is_open).collect();
         if !open.is_empty() {
@@ -312,13 +318,19 @@ impl Trial {
         matches!(&self.entries[..], [(old, _), (new, _)] if kind(old) == kind(new))
     }
 
-    /// The longest that a configuration's first process took to settle; infinite until each has one that did.
+    /// How long a process takes to settle under the slowest configuration; infinite unless most of its processes did.
     fn warm_up_ms(&self) -> f64 {
-        let of = |(_, cell): &(Pair, Cell)| {
-            let (run, warmup) = cell.timed.first()?;
-            Some(run.sample_ends_ns().nth(warmup.steady_from?)? / 1e6)
+        let of_process = |(run, warmup): &(Run, Warmup)| {
+            warmup.steady_from.and_then(|from| run.sample_ends_ns().nth(from)).map_or(f64::INFINITY, |ns| ns / 1e6)
         };
-        self.entries.iter().map(|entry| of(entry).unwrap_or(f64::INFINITY)).fold(0.0, f64::max)
+        let of = |(_, cell): &(Pair, Cell)| {
+            if cell.timed.is_empty() {
+                f64::INFINITY
+            } else {
+                median(&cell.timed.iter().map(of_process).collect::<Vec<_>>())
+            }
+        };
+        self.entries.iter().map(of).fold(0.0, f64::max)
     }
 
     /// From 0 to 1, supposing that it uses its whole budget.

@@ -6,8 +6,12 @@ use super::{log, mean};
 
 /// The chance that any interval in one comparison of a suite misses its true value.
 const RISK: f64 = 0.05;
-/// The share of processes dropped at each end, so that one that met a burst of load does not decide.
-const TRIM: f64 = 0.15;
+/// The shares of processes dropped at the low and the high end, so that those that met a burst of load do not decide.
+/// Load only adds to a time, but it can move the ratio of a pair either way.
+const TRIM_TIMES: [f64; 2] = [0.1, 0.3];
+const TRIM_PAIRS: [f64; 2] = [0.15, 0.15];
+/// With fewer values, dropping any would cost more freedom than it saves variance.
+const FEWEST_TRIMMED: usize = 7;
 const FEWEST_PAIRS: usize = 3;
 
 /// A quantity on the log scale, with its uncertainty.
@@ -29,13 +33,14 @@ pub struct Ratio {
 impl Estimate {
     /// The trimmed geometric mean.
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
-        Self::of_logs(values.map(log).collect())
+        Self::of_logs(values.map(log).collect(), TRIM_TIMES)
     }
 
-    fn of_logs(mut logs: Vec<f64>) -> Option<Self> {
+    fn of_logs(mut logs: Vec<f64>, trim: [f64; 2]) -> Option<Self> {
         logs.sort_by(f64::total_cmp);
-        let cut = (logs.len() as f64 * TRIM) as usize;
-        let kept = &logs[cut..logs.len() - cut];
+        let [below, above] =
+            trim.map(|share| if logs.len() < FEWEST_TRIMMED { 0 } else { (logs.len() as f64 * share) as usize });
+        let kept = &logs[below..logs.len() - above];
         let (&low, &high) = (kept.first()?, kept.last()?);
         let winsorized: Vec<f64> = logs.iter().map(|value| value.clamp(low, high)).collect();
         let centre = mean(&winsorized);
@@ -56,7 +61,7 @@ impl Estimate {
     /// The same ratio from pairs of neighbouring processes, if that shows that the machine drifted under both.
     /// Otherwise pairing only costs degrees of freedom.
     pub fn or_paired(self, pairs: &[(f64, f64)]) -> Self {
-        let paired = Self::of_logs(pairs.iter().map(|&(above, below)| log(above) - log(below)).collect());
+        let paired = Self::of_logs(pairs.iter().map(|&(above, below)| log(above) - log(below)).collect(), TRIM_PAIRS);
         paired.filter(|paired| pairs.len() >= FEWEST_PAIRS && paired.variance < self.variance / 3.0).unwrap_or(self)
     }
 

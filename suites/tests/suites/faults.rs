@@ -44,6 +44,7 @@ fn each_fault_gets_its_status_and_the_rest_go_on() {
     let benchmarks = catalog::find(&[folder.to_str().unwrap().to_owned()], &project, root.path()).unwrap();
     let options = harness::Options {
         budget: Duration::ZERO,
+        open_gate_budget: Duration::ZERO,
         timeout: Duration::from_secs(3),
         counts_only: false,
         dirs: Vec::new(),
