@@ -73,7 +73,7 @@ fn every_form_of_benchmark_is_measured_and_checked() {
         assert_eq!((run.result.as_deref(), run.iterations_ns.len() > 1), (Some(result), true), "{file}");
     }
     assert_eq!(folder.first_run("whole").check, Some(Check::Output));
-    assert_eq!(folder.first_run("command").iterations_ns.len(), 1);
+    assert!(folder.first_run("command").iterations_ns.len() > 1);
     assert!(table.contains("silent (unchecked)") && table.contains("index.html"), "{table}");
 }
 
