@@ -74,7 +74,8 @@ fn a_function_that_was_never_interpreted_can_be_entered_at_a_loop() {
 
 #[test]
 fn the_highest_tier_is_respected() {
-    for (mode, compiles) in [("tier=interpreter", (0, 0)), ("tier=baseline deterministic=true", (1, 0))] {
+    // Baseline code is made for the function, and to enter its loop.
+    for (mode, compiles) in [("tier=interpreter", (0, 0)), ("tier=baseline deterministic=true", (2, 0))] {
         let program = Program::new(mode, LOOPS);
         program.call("nested", &[Value::I32(100)]).unwrap();
         let stats = program.store.backend().events().stats();

@@ -92,7 +92,9 @@ fn dense_cases_use_a_table() {
 #[test]
 fn arguments_are_tied_to_parameters_only_where_that_shows() {
     let is_tied = |body| outline(&format!("function f(a) {{ {body} }}")).contains("NewScope");
-    assert!(!is_tied("return a + arguments[arguments.length - 1] + g.apply(a, arguments)"));
+    assert!(!is_tied("return a + arguments[arguments.length - 1]") && !is_tied("return g.apply(this, arguments)"));
+    // The program's own `apply` could write to it.
+    assert!(is_tied("g.apply(this, arguments); return a"));
     assert!(
         is_tied("a = 1; return arguments[0]") && is_tied("arguments[0] = 1; return a") && is_tied("g(arguments); a")
     );
