@@ -36,6 +36,10 @@ pub fn remainder(lhs: f64, rhs: f64) -> f64 {
 
 /// <https://tc39.es/ecma262/#sec-numeric-types-number-exponentiate>
 pub fn power(base: f64, exponent: f64) -> f64 {
+    // Optimized code squares by multiplying, and `powf` may round a tie the other way.
+    if exponent == 2.0 {
+        return base * base;
+    }
     if exponent.is_nan() || base.abs() == 1.0 && exponent.is_infinite() { f64::NAN } else { base.powf(exponent) }
 }
 
