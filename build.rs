@@ -8,7 +8,7 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-no-pie");
         // With the unwinder linked in, there is one library fewer to load.
         println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
-        if std::env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+        if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "3") {
             // Functions that every run starts with go side by side.
             println!("cargo::rerun-if-changed=start.ld");
             println!("cargo::rustc-link-arg-bins=-T{}/start.ld", env!("CARGO_MANIFEST_DIR"));

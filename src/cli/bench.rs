@@ -67,7 +67,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let project = Project::find(self.toml.as_deref())?;
-        let passes = if self.ablate { optimizer_passes() } else { Vec::new() };
+        let passes = if self.ablate { Settings::optimizer_passes() } else { Vec::new() };
         let configs = config::choose(&self.config, &self.sweep, &passes, &project)?;
         configs.iter().try_for_each(check_settings)?;
         for dir in &self.dir {
@@ -113,15 +113,6 @@ impl Args {
         let summary = super::report::publish(&results, &out, table)?;
         Ok(ExitCode::from(u8::from(summary.failures().next().is_some())))
     }
-}
-
-/// A pass is a setting of the optimizer that is on by default.
-fn optimizer_passes() -> Vec<&'static str> {
-    let entries = Settings::default().entries().into_iter();
-    entries
-        .filter(|entry| entry.key.starts_with("optimizer.") && entry.value == "true")
-        .map(|entry| entry.key)
-        .collect()
 }
 
 /// Another build may have settings that this one lacks, so it checks its own when it runs.

@@ -34,6 +34,8 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         &[
             ("bytecode app.js", "Print the bytecode of every function"),
             ("ir app.js --function sum", "Run the file, then print one function's optimized IR"),
+            ("ir app.js --after unboxing", "Print it after one pass"),
+            ("asm math.wat --target aarch64", "Print machine code for another processor"),
         ],
     ),
     (

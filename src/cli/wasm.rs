@@ -8,6 +8,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tierup::Interrupter;
 use tierup_backend::Backend;
+use tierup_suites::benchmark::language_of;
+use tierup_suites::results::Language;
 use tierup_wasm::wasi::{self, Wasi};
 use tierup_wasm::{Error, Instance, Module, Store, TrapKind, Value};
 
@@ -15,7 +17,7 @@ use super::options::EngineArgs;
 use super::run::Args;
 
 pub fn is_module(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "wasm" || extension == "wat")
+    language_of(file) == Some(Language::Wasm)
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use tierup::Interrupter;
 use tierup_backend::Backend;
+use tierup_suites::benchmark::extension;
 use tierup_wasm::script;
 use walkdir::WalkDir;
 
@@ -52,8 +53,7 @@ impl Args {
             let before = scripts.len();
             for entry in WalkDir::new(path).sort_by_file_name() {
                 let entry = entry?;
-                let is_wanted =
-                    entry.depth() == 0 || entry.path().extension().is_some_and(|extension| extension == "wast");
+                let is_wanted = entry.depth() == 0 || extension(entry.path()) == "wast";
                 if is_wanted && !entry.path().is_dir() {
                     scripts.push(entry.into_path());
                 }

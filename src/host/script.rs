@@ -39,7 +39,7 @@ pub(crate) fn run_main(vm: &mut Vm, path: &Path, text: String) -> JsResult<Value
     super::node::note_main(vm, path)?;
     let result = match resolve::format(path) {
         Format::Module => modules::run_main(vm, path, text),
-        Format::CommonJs if path.extension().is_some_and(|extension| extension == "cjs") => {
+        Format::CommonJs if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cjs")) => {
             commonjs::require_file(vm, &resolve::real_path(path), Some(text))
         }
         _ => run_file(vm, &path.to_string_lossy(), text),

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use wasmparser::{Parser, Payload, ValType, Validator, WasmFeatures, types::EntityType};
 
+use crate::digest::Digest;
 use crate::results::{BenchmarkId, Language};
-use crate::text::Digest;
 
 #[derive(Clone, Debug)]
 pub struct Benchmark {
@@ -82,8 +82,13 @@ impl Benchmark {
     }
 }
 
+/// In lower case, and empty if there is none.
+pub fn extension(file: &Path) -> String {
+    file.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 pub fn language_of(file: &Path) -> Option<Language> {
-    match file.extension()?.to_str()? {
+    match &*extension(file) {
         "js" | "mjs" | "cjs" => Some(Language::Js),
         "wasm" | "wat" => Some(Language::Wasm),
         _ => None,

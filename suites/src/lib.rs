@@ -7,6 +7,7 @@
 pub mod benchmark;
 pub mod catalog;
 pub mod config;
+mod digest;
 pub mod export;
 pub mod gate;
 pub mod harness;

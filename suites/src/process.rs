@@ -13,9 +13,10 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
+use crate::digest::Digest;
 use crate::protocol::{PREFIX, Record};
 use crate::session::peak_bytes;
-use crate::text::{Digest, one_line};
+use crate::text::one_line;
 
 const TICK: Duration = Duration::from_millis(25);
 /// How long to wait for pipes that a process outside the group still holds.

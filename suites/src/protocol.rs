@@ -150,6 +150,5 @@ impl Sampling {
 
 /// Ends this process when the harness does, even if the harness is killed outright.
 pub fn end_with_harness() {
-    #[cfg(target_os = "linux")]
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
-use crate::text::Digest;
+use crate::digest::Digest;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -56,8 +56,7 @@ impl Session {
 impl Machine {
     fn this() -> Self {
         let names = rustix::system::uname();
-        let cpu = proc_field("/proc/cpuinfo", "model name")
-            .or_else(|| first_line("sysctl", &["-n", "machdep.cpu.brand_string"]));
+        let cpu = proc_field("/proc/cpuinfo", "model name");
         Self {
             host: Digest::EMPTY.add(names.nodename().to_bytes()).hex(),
             cpu: cpu.unwrap_or_else(|| std::env::consts::ARCH.to_owned()),

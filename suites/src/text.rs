@@ -76,19 +76,3 @@ pub fn columns(rows: &[Vec<String>], left: usize) -> String {
     }
     text
 }
-
-/// FNV-1a. It names contents in results files, so it must never change.
-#[derive(Clone, Copy)]
-pub(crate) struct Digest(u64);
-
-impl Digest {
-    pub(crate) const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
-
-    pub(crate) fn add(self, bytes: &[u8]) -> Self {
-        Self(bytes.iter().fold(self.0, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
-    }
-
-    pub(crate) fn hex(self) -> String {
-        format!("{:08x}", (self.0 ^ (self.0 >> 32)) as u32)
-    }
-}

@@ -75,6 +75,12 @@ crate::tests! {
         tierup(&["run", "a.js", "b.js", "--", "x", "-y"], &files, "").prints("1 x,-y\n");
     }
 
+    fn an_extension_may_be_in_capitals() {
+        run_file("A.MJS", b"print(await 1)", &[]).prints("1\n");
+        run_file("A.CJS", b"print(typeof require)", &[]).prints("function\n");
+        run_file("A.WAT", br#"(func (export "f") (result i32) (i32.const 7))"#, &["--invoke", "f"]).prints("7\n");
+    }
+
     fn a_dash_reads_standard_input() {
         tierup(&["run", "-"], &[], "print(6 * 7)").prints("42\n");
     }

@@ -68,7 +68,7 @@ impl Backend {
         batch.starts = starts.map_err(|error| CompileError::Memory(error.to_string()))?;
         let batch = Arc::new(batch);
         if self.settings().profile {
-            self.0.kept_code.lock().unwrap_or_else(PoisonError::into_inner).push(batch.clone());
+            crate::lock(&self.0.kept_code).push(batch.clone());
         }
         let publish = |(Compiled { mut metadata, .. }, &start)| {
             metadata.start = start;

@@ -3,7 +3,7 @@
 //! Events mark rare changes of state, so recording one takes a lock. Counters are always kept; the events themselves
 //! only under the `timeline` setting, so that a long run does not grow.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -170,6 +170,6 @@ impl Events {
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.0)
     }
 }

@@ -4,12 +4,6 @@ use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::FunctionBuilder;
 
-const C_CONVENTION: CallConv = if cfg!(all(target_arch = "aarch64", target_vendor = "apple")) {
-    CallConv::AppleAarch64
-} else {
-    CallConv::SystemV
-};
-
 /// A Rust type that the C convention passes in one register, or `()`.
 pub trait AbiType {
     /// `None` only for `()`.
@@ -63,12 +57,12 @@ impl std::hash::Hash for Helper {
 }
 
 impl Helper {
-    /// The convention of `extern "C"` on this machine.
-    pub const CONVENTION: CallConv = C_CONVENTION;
+    /// The convention of `extern "C"` on Linux, for either processor.
+    pub const CONVENTION: CallConv = CallConv::SystemV;
 
     pub fn signature(&self) -> Signature {
         let parameter = |&ty: &ir::Type| if ty.bits() < 32 { AbiParam::new(ty).uext() } else { AbiParam::new(ty) };
-        let mut signature = Signature::new(C_CONVENTION);
+        let mut signature = Signature::new(Self::CONVENTION);
         signature.params.extend(self.parameters.iter().flatten().map(parameter));
         signature.returns.extend(self.result.map(AbiParam::new));
         signature

@@ -48,7 +48,7 @@ impl Target {
             return self.build(cranelift_native::builder()?, true);
         };
         let builder = isa::lookup_by_name(&format!("{name}-unknown-linux-gnu"));
-        self.build(builder.map_err(|_| format!("this build has no code generator for {name}"))?, true)
+        self.build(builder.map_err(|error| error.to_string())?, true)
     }
 
     fn build(self, processor: isa::Builder, notes_blocks: bool) -> Result<OwnedTargetIsa, String> {

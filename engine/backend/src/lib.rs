@@ -21,7 +21,7 @@ pub mod stats;
 pub mod system_memory;
 mod trace;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use code::Code;
 pub use compile::{CompileError, Compiled, Job};
@@ -47,7 +47,7 @@ struct Shared {
     limit: Limit,
     waiting: queue::Waiting,
     /// Under the `profile` setting, so that an address names the same code for good.
-    kept_code: std::sync::Mutex<Vec<Arc<code::Batch>>>,
+    kept_code: Mutex<Vec<Arc<code::Batch>>>,
 }
 
 impl Backend {
@@ -77,4 +77,9 @@ impl Default for Backend {
     fn default() -> Self {
         Self::new(Settings::default())
     }
+}
+
+/// A panic in a compile is only an event, so it must not make a lock unusable.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,12 +6,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cranelift_codegen::ir;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Backend, Code, CompileError, Compiled, Interrupt, Job};
+use crate::{Backend, Code, CompileError, Compiled, Interrupt, Job, lock};
 
 /// Compilers recurse over dominator trees and inlined calls.
 const WORKER_STACK_BYTES: usize = 32 << 20;
@@ -164,8 +164,4 @@ fn pool(threads: usize) -> Option<&'static ThreadPool> {
             .ok()
     };
     POOL.get_or_init(start).as_ref()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -157,6 +157,12 @@ impl Settings {
         self.set(key.trim(), value.trim())
     }
 
+    /// The keys that turn off a pass of the optimizer.
+    pub fn optimizer_passes() -> Vec<&'static str> {
+        let is_pass = |entry: &Entry| entry.key.starts_with("optimizer.") && entry.value == "true";
+        Settings::default().entries().into_iter().filter(is_pass).map(|entry| entry.key).collect()
+    }
+
     /// Whether the program waits for each compile.
     pub fn compiles_synchronously(&self) -> bool {
         self.eager || self.deterministic

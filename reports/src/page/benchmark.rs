@@ -44,7 +44,7 @@ fn details(cell: &Cell) -> Value {
         launch => show(Metric::Launch),
         memory => show(Metric::Memory),
         processes => cell.timed.len(),
-        warm_after => warmup.steady_from.and_then(|at| run.sample_ends_ns().nth(at - 1)).map(text::duration),
+        warm_after => warmup.steady_from.and_then(|at| run.sample_ends_ns().nth(at.checked_sub(1)?)).map(text::duration),
         running => run.sample_ends_ns().last().map(text::duration),
         baseline_compiler => time(run.stats.compile_ns.get("baseline")),
         optimizing_compiler => time(run.stats.compile_ns.get("optimizing")),

@@ -15,12 +15,6 @@ use tierup_tiers::Recorder;
 use self::page::Page;
 use super::options::EngineArgs;
 
-const EXAMPLES: &str = "\
-Examples:
-  tierup dump bytecode app.js --function sum --feedback
-  tierup dump ir app.js --function sum --after unboxing
-  tierup dump asm math.wat --target x86_64";
-
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Stage {
     /// Each token, with its line and column
@@ -38,7 +32,7 @@ enum Stage {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+
 pub struct Args {
     stage: Stage,
     /// A script, a CommonJS file, a module, or a .wasm or .wat file
@@ -52,7 +46,7 @@ pub struct Args {
     /// With ir: show it after each run of these passes, or of `all`, and not after the last
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names())]
     after: Vec<String>,
-    /// With asm: compile for the plainest processor of this build's architecture, and not for this one
+    /// With asm: compile for the plainest x86_64 or aarch64 processor, and not for this one
     #[arg(long, value_name = "ARCHITECTURE")]
     target: Option<Architecture>,
     /// Leave out the comments that show source lines

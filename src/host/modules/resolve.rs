@@ -88,7 +88,7 @@ pub enum Format {
 }
 
 pub fn format(path: &Path) -> Format {
-    match path.extension().and_then(|extension| extension.to_str()) {
+    match path.extension().and_then(|extension| extension.to_str()).map(str::to_ascii_lowercase).as_deref() {
         Some("mjs") => Format::Module,
         Some("cjs") => Format::CommonJs,
         Some("json") => Format::Json,

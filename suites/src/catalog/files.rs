@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::benchmark::{Benchmark, Form, language_of};
+use crate::benchmark::{Benchmark, Form, extension, language_of};
 use crate::config::Project;
 use crate::results::Language;
 
@@ -74,9 +74,9 @@ fn form_of(file: &Path) -> Result<Form> {
             let size = PROBLEM_SIZES.into_iter().find(|(name, _)| file.file_stem() == Some(name.as_ref()));
             Ok(Form::AreWeFastYet { inner: size.map_or(1, |(_, size)| size) })
         }
-        Some(Language::Js) => Ok(match file.extension().and_then(|extension| extension.to_str()) {
-            Some("cjs") => Form::CommonJs,
-            Some("mjs") => Form::Module,
+        Some(Language::Js) => Ok(match &*extension(file) {
+            "cjs" => Form::CommonJs,
+            "mjs" => Form::Module,
             _ if package_says_module(file) => Form::Module,
             _ => Form::Scripts,
         }),
@@ -96,7 +96,7 @@ fn is_support_file(file: &Path) -> bool {
 }
 
 fn package_says_module(file: &Path) -> bool {
-    let manifest = file.ancestors().skip(1).find_map(|folder| fs::read(folder.join("package.json")).ok());
-    let manifest = manifest.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-    manifest.is_some_and(|manifest| manifest["type"] == "module")
+    let manifest = file.ancestors().skip(1).find_map(|folder| fs::read_to_string(folder.join("package.json")).ok());
+    let parse = |text: String| serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}')).ok();
+    manifest.and_then(parse).is_some_and(|manifest| manifest["type"] == "module")
 }

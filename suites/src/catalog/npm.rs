@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use crate::benchmark::{Benchmark, Effort, Form};
-use crate::text::Digest;
+use crate::digest::Digest;
 
 const OCTANE_PACKAGES: &[&str] = &["benchmark-octane@1.0.1"];
 const LIBRARY_PACKAGES: &[&str] = &["acorn@8.19.2", "lodash@4.18.1", "marked@18.4.5", "pako@3.0.3", "typescript@5.9.3"];

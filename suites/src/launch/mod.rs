@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::benchmark::{Benchmark, Form};
+use crate::benchmark::{Benchmark, Form, extension};
 use crate::config::{Config, Engine};
 use crate::process::{self, Ending};
 use crate::protocol::{DRIVER_NAME, Job, PREFIX, Plan, Sampling};
@@ -166,7 +166,7 @@ impl Pair {
     /// The benchmark's files, with Wasm text turned into a module.
     fn peer_files(&self, files: &Path) -> Result<Vec<PathBuf>> {
         let first = &self.benchmark.files[0];
-        if self.benchmark.id.language == Language::Js || first.extension().is_some_and(|ending| ending == "wasm") {
+        if self.benchmark.id.language == Language::Js || extension(first) == "wasm" {
             return Ok(self.benchmark.files.clone());
         }
         let module = files.join("module.wasm");

@@ -19,12 +19,6 @@ pub static SUBJECT: Subject =
 const REFERENCE_TIME: Duration = Duration::from_secs(2);
 const MAX_OBSERVATION: usize = 20_000;
 
-/// The optimizer's switches that a seed may turn off.
-fn passes() -> Vec<&'static str> {
-    let is_switch = |key: &&str| key.starts_with("optimizer.") && Settings::default().set(key, "false").is_ok();
-    Settings::KEYS.iter().copied().filter(is_switch).collect()
-}
-
 fn choose_mode(random: &mut Rng) -> String {
     let threshold = [4, 10, 22, 22, 22, 22][random.usize(..6)];
     let mut mode = match random.u8(..40) {
@@ -39,7 +33,7 @@ fn choose_mode(random: &mut Rng) -> String {
         (0.7, format!("js.tolerated-deopts={}", [6, 1000, 1000, 1000][random.usize(..4)])),
         (0.2, format!("js.fail-guards={}", random.u32(2..40))),
         (0.65, "optimizer.cranelift=false".to_owned()),
-        (0.15, format!("{}=false", random.choice(passes()).expect("there are passes"))),
+        (0.15, format!("{}=false", random.choice(Settings::optimizer_passes()).expect("there are passes"))),
         (0.7, format!("js.array-loop-threshold={}", random.u32(1..20))),
         (0.01, format!("gc.stress={},gc.verify=true,gc.move=true", random.u32(40..200))),
         (0.02, "backend.verify=true".to_owned()),

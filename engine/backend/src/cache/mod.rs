@@ -10,18 +10,18 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use machine_code::{Relocatable, SYMBOL_NAMESPACE};
 
-use crate::{Backend, Effort, Events, Target};
+use crate::{Backend, Effort, Events, Target, lock};
 
 /// Tells this build from every other, those of the same version included. Without it nothing is cached.
 static BUILD: LazyLock<Option<u128>> = LazyLock::new(|| {
-    // On Linux this is still the running file after another has been installed in its place.
-    let file = std::fs::metadata("/proc/self/exe").or_else(|_| std::env::current_exe()?.metadata()).ok()?;
+    // This is still the running file after another has been installed in its place.
+    let file = std::fs::metadata("/proc/self/exe").ok()?;
     let identity = (env!("CARGO_PKG_VERSION"), file.len(), file.mtime(), file.mtime_nsec());
     Some(xxh3_128(format!("{identity:?}").as_bytes()))
 });
@@ -140,8 +140,4 @@ impl Drop for Records {
 /// Writes all [`Records`], for a process that ends without dropping its engines.
 pub fn flush() {
     lock(&OPEN_RECORDS).iter().filter_map(Weak::upgrade).for_each(|records| records.write());
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
