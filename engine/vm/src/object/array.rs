@@ -114,7 +114,11 @@ impl Object {
                 length =
                     length.max(dense.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last as u32 + 1));
             }
-            let mut doomed = self.sparse_indices();
+            // Listing all the elements to remove a few would make a loop of `pop` quadratic.
+            let mut doomed = match self.flags().contains(ObjectFlags::SPARSE) && old - length <= 16 {
+                true => (length..old).filter(|&index| self.shape().find(PropertyKey::index(index)).is_some()).collect(),
+                false => self.sparse_indices(),
+            };
             doomed.sort_unstable_by(|a, b| b.cmp(a));
             for index in doomed {
                 match self.shape().find(PropertyKey::index(index)).filter(|_| index >= length) {
