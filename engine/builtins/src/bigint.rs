@@ -68,6 +68,7 @@ fn wrap<const SIGNED: bool>(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if bits > BigInt::MAX_BITS {
         return Err(BigInt::too_big(vm));
     }
+    vm.check_room(bits as usize / 8)?;
     let modulus = num_bigint::BigInt::from(1) << bits;
     let low: num_bigint::BigInt = big & (&modulus - 1);
     let wrapped = if SIGNED && bits > 0 && low.bit(bits - 1) { low - modulus } else { low };

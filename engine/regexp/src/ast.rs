@@ -75,6 +75,8 @@ pub struct Pattern {
     pub group_count: u32,
     pub names: Vec<GroupName>,
     pub has_backreferences: bool,
+    /// See [`crate::Regex::size`].
+    pub size: usize,
 }
 
 impl Node {

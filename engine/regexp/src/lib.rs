@@ -18,8 +18,8 @@ mod subject;
 mod unicode;
 
 use std::cell::{Cell, OnceCell};
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, panic, thread};
 
 pub use ast::GroupName;
 pub use flags::Flags;
@@ -27,7 +27,7 @@ pub use matcher::{Captures, MatchError, Matcher};
 pub use subject::Unit;
 
 use matcher::{Executable, Heat};
-use parse::{Purpose, parse};
+use parse::{Purpose, outline, parse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
@@ -46,13 +46,29 @@ impl std::error::Error for SyntaxError {}
 
 /// The early errors of a regular expression literal.
 pub fn check_syntax(pattern: &[u16], flags: &[u16]) -> Result<(), SyntaxError> {
-    parse(pattern, Flags::parse(flags)?, Purpose::Check).map(drop)
+    let flags = Flags::parse(flags)?;
+    with_enough_stack(pattern, flags, || parse(pattern, flags, Purpose::Check).map(drop))
+}
+
+/// Runs passes that recurse over a pattern. The caller may be close to the end of its stack, so those over a deeply
+/// nested one get a stack of their own.
+fn with_enough_stack<T: Send>(source: &[u16], flags: Flags, passes: impl Fn() -> T + Sync) -> T {
+    const SHALLOW: u32 = 24;
+    const STACK_BYTES: usize = 8 << 20;
+    if outline(source, flags).depth <= SHALLOW {
+        return passes();
+    }
+    thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &passes) {
+        Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+        Err(_) => passes(),
+    })
 }
 
 pub struct Regex {
     source: Box<[u16]>,
     flags: Flags,
     group_count: usize,
+    size: usize,
     names: Vec<GroupName>,
     executable: OnceCell<Arc<Executable>>,
     /// For Latin-1 subjects, then UTF-16.
@@ -60,16 +76,26 @@ pub struct Regex {
 }
 
 impl Regex {
+    pub const MAX_SIZE: usize = 1 << 24;
+
     pub fn new(source: &[u16], flags: Flags) -> Result<Regex, SyntaxError> {
-        let pattern = parse(source, flags, Purpose::Check)?;
-        Ok(Regex {
-            source: source.into(),
-            flags,
-            group_count: pattern.group_count as usize,
-            names: pattern.names,
-            executable: OnceCell::new(),
-            heat: Default::default(),
+        with_enough_stack(source, flags, || {
+            let pattern = parse(source, flags, Purpose::Check)?;
+            Ok(Regex {
+                source: source.into(),
+                flags,
+                group_count: pattern.group_count as usize,
+                size: pattern.size,
+                names: pattern.names,
+                executable: OnceCell::new(),
+                heat: Default::default(),
+            })
         })
+    }
+
+    /// The length of the source, plus an allowance for each Unicode property. Compiling takes time and memory in step.
+    pub fn size(&self) -> usize {
+        self.size
     }
 
     #[inline]
@@ -97,8 +123,11 @@ impl Regex {
     #[inline]
     fn executable(&self) -> &Arc<Executable> {
         self.executable.get_or_init(|| {
-            let pattern = parse(&self.source, self.flags, Purpose::Compile).expect("the pattern was checked");
-            Arc::new(Executable { program: compile::compile(&pattern, self.flags), native: Default::default() })
+            let (source, flags) = (&*self.source, self.flags);
+            let program = with_enough_stack(source, flags, || {
+                compile::compile(&parse(source, flags, Purpose::Compile).expect("the pattern was checked"), flags)
+            });
+            Arc::new(Executable { program, native: Default::default() })
         })
     }
 }

@@ -1,12 +1,13 @@
 //! `Temporal.Duration`.
 
-use temporal_rs::options::RelativeTo;
+use temporal_rs::options::{RelativeTo, Unit};
 use temporal_rs::{Duration, PlainDate, ZonedDateTime};
 use tierup_vm::{Call, Value, Vm, key};
 
 use crate::class::{Fallible, create, slots_of};
 use crate::convert::{self, integral, optional};
 use crate::fields::{Fields, Wanted, property};
+use crate::lunisolar;
 use crate::options::Options;
 use crate::plain_date::own_date;
 use crate::zones::ZONES;
@@ -42,12 +43,18 @@ class! {
             let options = Options::or_shorthand(vm, call.arg(0), key!(vm, "smallestUnit"))?;
             let largest_unit = options.choice(vm, key!(vm, "largestUnit"))?;
             let start = relative_to(vm, options)?;
-            this.round_with_provider(options.rounding(vm, largest_unit)?, start, ZONES)?
+            let rounding = options.rounding(vm, largest_unit)?;
+            let usual = if this.years() != 0 { Unit::Year } else if this.months() != 0 { Unit::Month } else { Unit::Day };
+            let unit = lunisolar::largest_unit(largest_unit, rounding.smallest_unit, usual);
+            lunisolar::check_duration(&this, start.as_ref(), unit)?;
+            this.round_with_provider(rounding, start, ZONES)?
         }),
         method!("total", 1, |vm, call, this| {
             let options = Options::or_shorthand(vm, call.arg(0), key!(vm, "unit"))?;
             let start = relative_to(vm, options)?;
-            this.total_with_provider(options.required_choice(vm, key!(vm, "unit"))?, start, ZONES)?.as_inner()
+            let unit = options.required_choice(vm, key!(vm, "unit"))?;
+            lunisolar::check_duration(&this, start.as_ref(), unit)?;
+            this.total_with_provider(unit, start, ZONES)?.as_inner()
         }),
     ],
 }
@@ -57,7 +64,7 @@ to_js! {
     Duration => |vm, duration| create(vm, None, from_parts(parts(&duration))?);
 }
 
-fn parts(duration: &Duration) -> Parts {
+pub(crate) fn parts(duration: &Duration) -> Parts {
     let date = [duration.years(), duration.months(), duration.weeks(), duration.days()];
     let time = [duration.hours(), duration.minutes(), duration.seconds(), duration.milliseconds()];
     let mut parts = [duration.nanoseconds() as f64; 10];

@@ -10,7 +10,7 @@ use tierup_vm::{Object, PropertyKey, Value, Vm, key};
 
 use crate::class::{Fallible, slots_of};
 use crate::convert::{self, optional, primitive_string, truncated};
-use crate::options;
+use crate::{lunisolar, options};
 
 /// Which fields to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Fields {
         let has_year = !matches!(wanted, Wanted::Time | Wanted::Day);
         let has_month = has_year && wanted != Wanted::Year;
         let has_day = wanted == Wanted::Day || has_month && wanted != Wanted::YearMonth;
-        let has_era = has_year && !matches!(calendar.identifier(), "iso8601" | "chinese" | "dangi");
+        let has_era = has_year && !calendar.is_iso() && !lunisolar::is_lunisolar(&calendar);
 
         let mut fields = Fields { calendar, ..Fields::default() };
         let mut has_negative_time = false;

@@ -89,7 +89,10 @@ macro_rules! differences {
         method!($name, 1, |vm, call, this| {
             let other = of(vm, call.arg(0))?;
             $crate::convert::check_same_calendar(&this, &other)?;
-            this.$method(&other, $crate::options::difference(vm, call.arg(1))? $(, $zones)?)?
+            let settings = $crate::options::difference(vm, call.arg(1))?;
+            let difference = |settings| this.$method(&other, settings $(, $zones)?);
+            $crate::lunisolar::check_difference(call.this, settings, difference)?;
+            difference(settings)?
         })
     };
 }

@@ -16,6 +16,7 @@ mod convert;
 mod duration;
 mod fields;
 mod instant;
+mod lunisolar;
 mod now;
 mod options;
 mod plain_date;

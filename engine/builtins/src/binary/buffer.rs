@@ -85,20 +85,24 @@ static SHAPE: PerRealm = PerRealm::new(|vm| {
     Shape::root(vm, Kind::ArrayBuffer, Some(prototype), 0).into()
 });
 
-fn allocation_failed(vm: &mut Vm) -> Throw {
-    vm.range_error("Array buffer allocation failed")
+#[cold]
+fn allocation_failed(vm: &mut Vm, size: usize, problem: &str) -> Throw {
+    vm.range_error(format!("Array buffer allocation failed: {size} bytes {problem}"))
+}
+
+#[inline]
+fn check_size(vm: &mut Vm, size: usize) -> JsResult<()> {
+    if size <= Buffer::MAX_LENGTH { Ok(()) } else { Err(allocation_failed(vm, size, "would pass the limit of 8 GiB")) }
 }
 
 /// Runs `allocate` if `size` more bytes are within the limits.
 #[inline]
 fn reserve<T>(vm: &mut Vm, size: usize, allocate: impl FnOnce() -> Option<T>) -> JsResult<T> {
-    if size <= Buffer::MAX_LENGTH && !vm.heap.has_room_for(size) {
-        return Err(vm.range_error(format!(
-            "Array buffer allocation failed: {size} bytes would pass the heap limit (--max-heap)"
-        )));
+    check_size(vm, size)?;
+    if !vm.heap.has_room_for(size) {
+        return Err(allocation_failed(vm, size, "would pass the heap limit (--max-heap)"));
     }
-    let allocated = (size <= Buffer::MAX_LENGTH).then(allocate).flatten();
-    allocated.ok_or_else(|| allocation_failed(vm))
+    allocate().ok_or_else(|| allocation_failed(vm, size, "were refused by the system"))
 }
 
 impl Buffer {
@@ -151,9 +155,7 @@ impl Buffer {
     /// A buffer of zeros, shared or not as `shape` says.
     #[inline]
     pub(super) fn allocate(vm: &mut Vm, shape: Shape, length: usize, max_length: Option<usize>) -> JsResult<Buffer> {
-        if max_length.is_some_and(|max| max > Buffer::MAX_LENGTH) {
-            return Err(allocation_failed(vm));
-        }
+        check_size(vm, max_length.unwrap_or(0))?;
         if shape.kind == Kind::SharedArrayBuffer {
             let memory = reserve(vm, length, || SharedMemory::new(length, max_length))?;
             return Ok(Buffer::over_shared(vm, shape, memory));
@@ -292,7 +294,12 @@ impl Buffer {
         let max_length = self.max_length().filter(|&max| length <= max);
         let resized = match (&self.contents().storage, max_length) {
             (&Storage::Foreign { owner, resize }, Some(_)) => return resize(vm, owner, length),
-            (Storage::Shared(memory), _) => memory.grow(length),
+            (Storage::Shared(memory), Some(_)) => {
+                let added = length.saturating_sub(memory.length());
+                let is_grown = reserve(vm, added, || Some(memory.grow(length)))?;
+                vm.heap.add_external(added);
+                is_grown
+            }
             (_, Some(max_length)) => return self.reallocate(vm, length, max_length),
             _ => false,
         };
@@ -309,7 +316,8 @@ impl Buffer {
             unsafe { self.rebind(self.contents().data, length) };
             return Ok(());
         }
-        let size = if length > room { (2 * room).clamp(length, most) } else { length };
+        let doubled = if length > room { (2 * room).clamp(length, most) } else { length };
+        let size = if doubled > length && vm.heap.has_room_for(doubled) { doubled } else { length };
         let block = reserve(vm, size, || Block::zeroed(size))?;
         // SAFETY: both blocks hold the bytes that are kept, and the new one becomes the storage.
         unsafe {

@@ -73,7 +73,7 @@ pub(super) fn join(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         if !item.is_nullish() {
             text.push_string(item.to_js_string(vm)?);
         }
-        Ok(text.is_too_long())
+        text.check(vm).map(|()| false)
     })?;
     Ok(text.finish(vm)?.into())
 }

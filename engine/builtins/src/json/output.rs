@@ -3,13 +3,14 @@
 //! Most of it comes as a few bytes at a time, so those go straight into a buffer, and a builder sees them only when a
 //! unit past Latin-1 follows.
 
-use std::io::Write;
-
 use tierup_vm::{Chars, JsResult, JsString, PropertyKey, StringBuilder, Vm};
 
 use super::parse::Unit;
+use crate::string::code_point_at;
 
 const REMEMBERED_KEYS: usize = 32;
+/// Escapes can make a string six times as long, so the limits are checked after each piece of this many units.
+const PIECE: usize = 1 << 16;
 
 /// A short key, and the text for it with its quotes.
 #[derive(Clone, Copy, Default)]
@@ -56,13 +57,18 @@ impl Output {
     }
 
     #[inline(always)]
-    pub fn is_too_long(&self) -> bool {
+    fn is_too_long(&self) -> bool {
         self.latin1.len() > JsString::MAX_LENGTH || self.earlier.is_too_long()
     }
 
+    /// Throws at any limit that has been passed.
     #[inline(always)]
-    pub fn bytes(&self) -> usize {
-        self.latin1.len() + self.earlier.bytes()
+    pub fn check(&self, vm: &mut Vm) -> JsResult<()> {
+        if self.is_too_long() {
+            Err(vm.string_too_long())
+        } else {
+            vm.check_room(self.latin1.len() + self.earlier.bytes())
+        }
     }
 
     pub fn finish(&mut self, vm: &mut Vm) -> JsResult<JsString> {
@@ -88,7 +94,7 @@ impl Output {
 
     fn new_key(&mut self, vm: &mut Vm, key: PropertyKey) -> JsResult<()> {
         let (name, start) = (key.to_value(vm).to_js_string(vm)?, self.latin1.len());
-        self.quote(name.chars());
+        self.quote(vm, name.chars())?;
         let entry = &mut self.keys[key.hash_code() as usize % REMEMBERED_KEYS];
         if !name.is_wide()
             && let Some(text) = entry.text.get_mut(..self.latin1.len() - start)
@@ -101,13 +107,28 @@ impl Output {
 
     /// <https://tc39.es/ecma262/#sec-quotejsonstring>
     #[inline]
-    pub fn quote(&mut self, chars: Chars<'_>) {
+    pub fn quote(&mut self, vm: &mut Vm, chars: Chars<'_>) -> JsResult<()> {
         self.byte(b'"');
         match chars {
-            Chars::Latin1(units) => self.escape(units),
-            Chars::Utf16(units) => self.escape(units),
+            Chars::Latin1(units) if units.len() <= PIECE => self.escape(units),
+            Chars::Utf16(units) if units.len() <= PIECE => self.escape(units),
+            Chars::Latin1(units) => self.escape_in_pieces(vm, units)?,
+            Chars::Utf16(units) => self.escape_in_pieces(vm, units)?,
         }
         self.byte(b'"');
+        Ok(())
+    }
+
+    #[cold]
+    fn escape_in_pieces<U: Unit>(&mut self, vm: &mut Vm, mut units: &[U]) -> JsResult<()> {
+        // A piece ends after a whole code point.
+        while let Some((_, end)) = code_point_at(U::chars(units), PIECE) {
+            self.escape(&units[..end]);
+            self.check(vm)?;
+            units = &units[end..];
+        }
+        self.escape(units);
+        Ok(())
     }
 
     #[inline(always)]
@@ -134,8 +155,10 @@ impl Output {
                 self.chars(U::chars(&units[..2]));
                 return 2;
             }
-            // Writing to a vector cannot fail.
-            other => _ = write!(self.latin1, "\\u{other:04x}"),
+            other => {
+                self.ascii("\\u");
+                self.latin1.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[(other >> shift & 15) as usize]));
+            }
         }
         1
     }

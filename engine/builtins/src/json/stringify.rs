@@ -100,7 +100,7 @@ impl Writer<'_> {
 
     fn write(&mut self, vm: &mut Vm, value: Value) -> JsResult<()> {
         if let Some(string) = value.as_string() {
-            self.text.quote(string.chars());
+            return self.text.quote(vm, string.chars());
         } else if let Some(int) = value.as_int32() {
             self.text.ascii(itoa::Buffer::new().format(int));
         } else if let Some(number) = value.as_number().filter(|number| number.is_finite()) {
@@ -165,7 +165,7 @@ impl Writer<'_> {
             self.text.byte(b',');
         }
         self.new_line();
-        if self.text.is_too_long() { Err(vm.string_too_long()) } else { vm.check_room(self.text.bytes()) }
+        self.text.check(vm)
     }
 
     /// Says whether there were any.

@@ -234,6 +234,8 @@ pub(super) fn locale(number: f64) -> String {
 }
 
 pub(crate) fn group_thousands(digits: &str) -> String {
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
+    let (head, rest) = digits.split_at(digits.len().saturating_sub(1) % 3 + 1);
+    head.chars()
+        .chain(rest.as_bytes().chunks(3).flat_map(|group| b",".iter().chain(group)).map(|&byte| byte.into()))
+        .collect()
 }

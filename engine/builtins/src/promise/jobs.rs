@@ -6,6 +6,8 @@ use tierup_vm::{JsResult, List, Object, Trace, Tracer, Value, Vm};
 
 use super::reaction::{Continuation, Outcome, Reaction};
 
+const KEPT_JOBS: usize = 1 << 14;
+
 struct Job {
     reaction: Reaction,
     outcome: Outcome,
@@ -61,11 +63,14 @@ pub fn enqueue(vm: &Vm, callback: Value) {
 /// Runs jobs until there are none, or one throws.
 pub fn run(vm: &mut Vm) -> JsResult<()> {
     let queue = vm.state::<Queue>();
-    loop {
-        let Some(Job { reaction, outcome }) = queue.edit().jobs.pop_front() else { return Ok(()) };
+    let next = || queue.edit().jobs.pop_front();
+    while let Some(Job { reaction, outcome }) = next() {
         vm.check_stack()?;
         reaction.run(vm, outcome)?;
     }
+    // Its room counts towards the heap's limit, so a burst must not keep it.
+    queue.edit().jobs.shrink_to(KEPT_JOBS);
+    Ok(())
 }
 
 pub(super) fn note_unhandled(vm: &Vm, promise: Object) {

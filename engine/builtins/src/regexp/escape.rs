@@ -25,6 +25,7 @@ pub fn escape(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
             }
             Ok(c) => result.push_code_point(c.into()),
         }
+        result.check(vm)?;
     }
     Ok(result.finish(vm)?.into())
 }

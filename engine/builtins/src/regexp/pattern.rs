@@ -8,11 +8,15 @@ use tierup_vm::{
 
 use super::PATTERN;
 
-/// The cache keeps between one and two times this many of the patterns last asked for.
+/// The cache keeps between one and two times this many of the patterns last asked for, unless they are large.
 const GENERATION: usize = 512;
+/// What the cache keeps counts as live, so a generation also ends at this fraction of the heap's limit.
+const GENERATIONS_PER_HEAP: usize = 16;
 
-/// A rough figure for the memory of a compiled pattern, for each unit of its source.
+/// A rough figure for the memory of a compiled pattern, for each unit of its size.
 const BYTES_PER_UNIT: usize = 64;
+/// An error shows no more of a pattern than this.
+const MAX_SHOWN_LENGTH: usize = 1 << 12;
 
 pub struct Pattern {
     pub regex: Regex,
@@ -24,7 +28,7 @@ pub struct Pattern {
 impl Trace for Pattern {
     fn trace(&self, tracer: &mut Tracer) {
         (self.source, self.groups_shape).trace(tracer);
-        tracer.count_external(BYTES_PER_UNIT * self.source.len());
+        tracer.count_external(self.bytes());
     }
 }
 
@@ -33,6 +37,7 @@ type Patterns = FxHashMap<(PropertyKey, Flags), Gc<Pattern>>;
 #[derive(Default)]
 struct Cache {
     recent: Patterns,
+    recent_bytes: usize,
     older: Patterns,
 }
 
@@ -59,6 +64,10 @@ impl Pattern {
         self.regex.flags()
     }
 
+    fn bytes(&self) -> usize {
+        BYTES_PER_UNIT * self.regex.size()
+    }
+
     /// The conversions and checks of <https://tc39.es/ecma262/#sec-regexpinitialize>.
     pub fn from_values(vm: &mut Vm, source: Value, flags: Value) -> JsResult<Gc<Pattern>> {
         let mut text =
@@ -78,23 +87,34 @@ impl Pattern {
         }
         let pattern = cache.older.get(&key).copied().map_or_else(|| Pattern::new(vm, source.intern(vm), flags), Ok)?;
         let mut cache = cache.edit();
-        if cache.recent.len() == GENERATION {
-            cache.older = std::mem::take(&mut cache.recent);
+        if cache.recent.len() == GENERATION
+            || cache.recent_bytes > vm.backend.settings().gc_max_bytes / GENERATIONS_PER_HEAP
+        {
+            (cache.older, cache.recent_bytes) = (std::mem::take(&mut cache.recent), 0);
         }
+        cache.recent_bytes += pattern.bytes();
         cache.recent.insert(key, pattern);
         Ok(pattern)
     }
 
     fn new(vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<Gc<Pattern>> {
-        let regex = Regex::new(&source.chars().to_utf16(), flags)
-            .map_err(|error| vm.syntax_error(format!("Invalid regular expression: /{source}/{flags}: {error}")))?;
+        if source.len() <= Regex::MAX_SIZE {
+            vm.check_room(BYTES_PER_UNIT * source.len())?;
+        }
+        let start = |length: usize| source.chars().slice(0..source.len().min(length));
+        let regex = Regex::new(&start(Regex::MAX_SIZE + 1).to_utf16(), flags).map_err(|error| {
+            let (shown, dots) = (start(MAX_SHOWN_LENGTH), if source.len() > MAX_SHOWN_LENGTH { "..." } else { "" });
+            vm.syntax_error(format!("Invalid regular expression: /{shown}{dots}/{flags}: {error}"))
+        })?;
+        let bytes = BYTES_PER_UNIT * regex.size();
+        vm.check_room(bytes)?;
         let groups_shape = (!regex.names().is_empty()).then(|| {
             let root = Shape::root(vm, Kind::Object, None, regex.names().len().min(16) as u8);
             regex.names().iter().fold(root, |shape, group| {
                 shape.with_property(vm, PropertyKey::from_chars(vm, Chars::Utf16(&group.name)), Attributes::PLAIN)
             })
         });
-        vm.heap.add_external(BYTES_PER_UNIT * source.len());
+        vm.heap.add_external(bytes);
         Ok(Gc::new(&vm.heap, Pattern { regex, source, groups_shape }))
     }
 }

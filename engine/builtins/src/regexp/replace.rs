@@ -37,10 +37,10 @@ pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> 
             }
         }
         Replacement::Template(template) => {
-            let (template, text) = (Template::new(template, count, !names.is_empty()), subject.chars());
+            let (template, text) = (Template::new(vm, template, count, !names.is_empty())?, subject.chars());
             loop {
                 let captures = state.captures();
-                splicer.expand(captures.whole(), &template, |group| {
+                splicer.expand(vm, captures.whole(), &template, |_, group| {
                     let number = match group {
                         Group::Number(number) => Some(number),
                         Group::Name(wanted) => names
@@ -50,7 +50,6 @@ pub fn plain(vm: &mut Vm, plain: &Plain, replacement: Value) -> JsResult<Value> 
                     };
                     Ok(number.and_then(|number| captures.group(number)).map(|range| text.slice(range)))
                 })?;
-                splicer.check(vm)?;
                 if !(global && plain.search.find_next(vm)?) {
                     break;
                 }
@@ -89,7 +88,7 @@ pub fn observably(vm: &mut Vm, object: Object, subject: JsString, replacement: V
     let mut splicer = Splicer::new(subject);
     for result in results.iter().filter_map(|result| result.as_object()) {
         replace_result(vm, &mut splicer, result, subject, replacement)?;
-        splicer.check(vm)?;
+        vm.check_stack()?;
     }
     splicer.finish(vm)
 }
@@ -116,14 +115,14 @@ fn replace_result(
     }
     let groups = result.get(vm, key!(vm, "groups"))?;
     let template = match replacement {
-        Replacement::Template(template) => Template::new(template, captures.len(), !groups.is_undefined()),
+        Replacement::Template(template) => Template::new(vm, template, captures.len(), !groups.is_undefined())?,
         Replacement::Function(function) => {
             push_context(vm, &mut captures, position, subject, groups);
             return splicer.call(vm, matched, function, &captures);
         }
     };
     let groups = if groups.is_undefined() { groups } else { groups.to_object(vm)?.into() };
-    splicer.expand(matched, &template, |group| {
+    splicer.expand(vm, matched, &template, |vm, group| {
         let capture = match group {
             Group::Number(number) => captures[number],
             Group::Name(name) => groups.get(vm, PropertyKey::from_chars(vm, name))?,

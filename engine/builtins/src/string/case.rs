@@ -1,16 +1,18 @@
 //! Upper and lower case, in no particular locale.
 
+use icu_properties::CodePointSetData;
+use icu_properties::props::{CaseIgnorable, Cased};
 use smallvec::SmallVec;
-use tierup_vm::{Call, Chars, JsResult, JsString, Value, Vm};
+use tierup_vm::{Call, Chars, JsResult, JsString, StringBuilder, Value, Vm};
 
-use super::this_string;
+use super::{code_point_at, this_string};
 
 pub fn to_lower_case(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    convert(vm, call, u8::to_ascii_lowercase, char::to_lowercase, str::to_lowercase)
+    convert(vm, call, u8::to_ascii_lowercase, char::to_lowercase)
 }
 
 pub fn to_upper_case(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    convert(vm, call, u8::to_ascii_uppercase, char::to_uppercase, str::to_uppercase)
+    convert(vm, call, u8::to_ascii_uppercase, char::to_uppercase)
 }
 
 #[inline(always)]
@@ -19,7 +21,6 @@ fn convert<I: Iterator<Item = char>>(
     call: &Call<'_>,
     ascii: impl Fn(&u8) -> u8,
     single: impl Fn(char) -> I,
-    full: fn(&str) -> String,
 ) -> JsResult<Value> {
     let string = this_string(vm, call)?;
     if let Chars::Latin1(bytes) = string.chars()
@@ -32,7 +33,7 @@ fn convert<I: Iterator<Item = char>>(
         return Ok(JsString::from_latin1_with(vm, bytes.len(), fill).into());
     }
     if string.len() >= Vm::LARGE_BYTES {
-        return Ok(convert_text(vm, string, full)?.into());
+        return Ok(convert_text(vm, string.chars(), &single)?.into());
     }
     let mut units: SmallVec<[u16; 64]> = SmallVec::from_slice(&string.chars().to_utf16());
     for unit in &mut units {
@@ -40,7 +41,7 @@ fn convert<I: Iterator<Item = char>>(
             Some(byte) => ascii(&byte).into(),
             None => match convert_unit(*unit, &single) {
                 Some(converted) => converted,
-                None => return Ok(convert_text(vm, string, full)?.into()),
+                None => return Ok(convert_text(vm, string.chars(), &single)?.into()),
             },
         };
     }
@@ -53,26 +54,33 @@ fn convert_unit<I: Iterator<Item = char>>(unit: u16, convert: impl Fn(char) -> I
     converted.next().filter(|_| converted.next().is_none())?.try_into().ok()
 }
 
-/// Converts each stretch between lone surrogates as a whole, since a sigma depends on its neighbours. A long one is
-/// cut after a space, or anywhere if there is no sigma.
-fn convert_text(vm: &mut Vm, string: JsString, convert: fn(&str) -> String) -> JsResult<JsString> {
-    const PIECE: usize = 1 << 16;
-    let (mut result, mut stretch) = (Vec::with_capacity(string.len()), String::with_capacity(string.len().min(PIECE)));
-    let has_sigma = string.is_wide() && string.chars().units().any(|unit| u32::from(unit) == u32::from('Σ'));
-    for decoded in char::decode_utf16(string.chars().units()) {
-        match decoded {
-            Ok(character) if stretch.len() >= PIECE && (character == ' ' || !has_sigma) => {
-                stretch.push(character);
-                result.extend(convert(&std::mem::take(&mut stretch)).encode_utf16());
-                vm.check_room(size_of_val(&result[..]))?;
-            }
-            Ok(character) => stretch.push(character),
-            Err(lone) => {
-                result.extend(convert(&std::mem::take(&mut stretch)).encode_utf16());
-                result.push(lone.unpaired_surrogate());
-            }
+fn convert_text<I: Iterator<Item = char>>(
+    vm: &mut Vm,
+    chars: Chars<'_>,
+    convert: impl Fn(char) -> I,
+) -> JsResult<JsString> {
+    let (mut result, mut at) = (StringBuilder::with_capacity(chars.len().min(Vm::LARGE_BYTES)), 0);
+    while let Some((code_point, next)) = code_point_at(chars, at) {
+        match char::from_u32(code_point) {
+            Some('Σ') if convert('Σ').eq(['σ']) && ends_word(chars, at) => result.push_unit('ς' as u16),
+            Some(character) => convert(character).for_each(|converted| result.push_code_point(converted.into())),
+            None => result.push_code_point(code_point),
         }
+        result.check(vm)?;
+        at = next;
     }
-    result.extend(convert(&stretch).encode_utf16());
-    JsString::checked(vm, Chars::Utf16(&result))
+    result.finish(vm)
+}
+
+/// Unicode's `Final_Sigma` condition, for the unit at `at`.
+fn ends_word(chars: Chars<'_>, at: usize) -> bool {
+    leads_to_letter(chars, (0..at).rev()) && !leads_to_letter(chars, at + 1..chars.len())
+}
+
+/// Whether the first character at these positions that matters to case has a case itself.
+fn leads_to_letter(chars: Chars<'_>, positions: impl Iterator<Item = usize>) -> bool {
+    let starts_character = |&at: &usize| at == 0 || code_point_at(chars, at - 1).is_some_and(|(_, next)| next == at);
+    let mut code_points = positions.filter(starts_character).filter_map(|at| Some(code_point_at(chars, at)?.0));
+    let found = code_points.find(|&code_point| !CodePointSetData::new::<CaseIgnorable>().contains32(code_point));
+    found.is_some_and(|code_point| CodePointSetData::new::<Cased>().contains32(code_point))
 }

@@ -12,7 +12,12 @@ pub fn wrap(vm: &mut Vm, call: &Call<'_>, tag: &str, attribute: Option<&str>) ->
     if let Some(attribute) = attribute {
         result.push_str(&format!(" {attribute}=\""));
         for unit in call.arg(0).to_js_string(vm)?.chars().units() {
-            if unit == u16::from(b'"') { result.push_str("&quot;") } else { result.push_unit(unit) }
+            if unit == u16::from(b'"') {
+                result.push_str("&quot;")
+            } else {
+                result.push_unit(unit)
+            }
+            result.check(vm)?;
         }
         result.push_str("\"");
     }

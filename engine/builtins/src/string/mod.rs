@@ -4,6 +4,7 @@
 
 mod build;
 mod case;
+mod collate;
 mod extract;
 mod html;
 mod iterator;
@@ -47,7 +48,7 @@ pub static PROTOTYPE: Intrinsic = Intrinsic::object(
         Member::method("indexOf", 1, search::index_of),
         Member::method("isWellFormed", 0, unicode::is_well_formed),
         Member::method("lastIndexOf", 1, search::last_index_of),
-        Member::method("localeCompare", 1, unicode::locale_compare),
+        Member::method("localeCompare", 1, collate::locale_compare),
         Member::method("match", 1, |vm, call| patterns::with_regexp(vm, call, Method::Match)),
         Member::method("matchAll", 1, |vm, call| patterns::with_regexp(vm, call, Method::MatchAll)),
         Member::method("normalize", 0, unicode::normalize),
@@ -180,9 +181,7 @@ fn raw(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         if let Some(substitution) = call.rest(1).get(index as usize).filter(|_| index + 1 < count) {
             result.push_string(substitution.to_js_string(vm)?);
         }
-        if result.is_too_long() {
-            break;
-        }
+        result.check(vm)?;
     }
     Ok(result.finish(vm)?.into())
 }

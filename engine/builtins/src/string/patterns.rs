@@ -63,11 +63,8 @@ pub fn replace(vm: &mut Vm, call: &Call<'_>, all: bool) -> JsResult<Value> {
             splicer.call(vm, matched, function, &args)
         })?,
         Replacement::Template(template) => {
-            let template = Template::new(template, 1, false);
-            matches.try_for_each(|matched| {
-                splicer.expand(matched, &template, |_| Ok(Some(needle.chars())))?;
-                splicer.check(vm)
-            })?;
+            let template = Template::new(vm, template, 1, false)?;
+            matches.try_for_each(|matched| splicer.expand(vm, matched, &template, |_, _| Ok(Some(needle.chars()))))?;
         }
     }
     splicer.finish(vm)

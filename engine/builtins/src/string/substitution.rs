@@ -55,7 +55,7 @@ pub struct Template<'a> {
 impl<'a> Template<'a> {
     /// `group_count` includes group 0.
     #[inline]
-    pub fn new(source: JsString, group_count: usize, has_names: bool) -> Template<'a> {
+    pub fn new(vm: &mut Vm, source: JsString, group_count: usize, has_names: bool) -> JsResult<Template<'a>> {
         let chars = source.chars();
         let byte = |at: usize| chars.get(at).and_then(|unit| u8::try_from(unit).ok());
         let digit = |at| byte(at).filter(u8::is_ascii_digit).map(|digit| usize::from(digit - b'0'));
@@ -86,13 +86,14 @@ impl<'a> Template<'a> {
                 parts.push(Part::Text(chars.slice(copied..at)));
             }
             parts.push(part);
+            vm.check_room(parts.len() * size_of::<Part<'_>>())?;
             at += length;
             copied = at;
         }
         if copied < at {
             parts.push(Part::Text(chars.slice(copied..at)));
         }
-        Template { parts, source }
+        Ok(Template { parts, source })
     }
 }
 
@@ -139,12 +140,6 @@ impl Splicer {
         if self.skip(&matched) {
             self.result.push_string(text);
         }
-        self.check(vm)
-    }
-
-    /// Throws at any limit that the result so far has passed.
-    #[inline(always)]
-    pub fn check(&self, vm: &mut Vm) -> JsResult<()> {
         self.result.check(vm)
     }
 
@@ -152,9 +147,10 @@ impl Splicer {
     #[inline]
     pub fn expand<'a>(
         &mut self,
+        vm: &mut Vm,
         matched: Range<usize>,
         template: &Template<'_>,
-        mut group: impl FnMut(Group<'_>) -> JsResult<Option<Chars<'a>>>,
+        mut group: impl FnMut(&mut Vm, Group<'_>) -> JsResult<Option<Chars<'a>>>,
     ) -> JsResult<()> {
         let (subject, in_order) = (self.subject.chars(), self.skip(&matched));
         for part in &template.parts {
@@ -162,14 +158,15 @@ impl Splicer {
                 Part::Text(text) => Some(text),
                 Part::Before => Some(subject.slice(0..matched.start)),
                 Part::After => Some(subject.slice(matched.end.min(subject.len())..subject.len())),
-                Part::Group(which) => group(which)?,
+                Part::Group(which) => group(vm, which)?,
             };
             if let Some(text) = text.filter(|_| in_order) {
                 self.result.push_chars(text);
+                self.result.check(vm)?;
             }
         }
         tierup_vm::keep_alive(template.source);
-        Ok(())
+        vm.check_stack()
     }
 
     #[inline]

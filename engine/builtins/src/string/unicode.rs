@@ -1,10 +1,7 @@
 //! The methods that read a string as Unicode text.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
-use std::sync::LazyLock;
 
-use icu_collator::CollatorBorrowed;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use tierup_vm::{Call, Chars, JsResult, JsString, StringBuilder, Value, Vm};
 
@@ -80,41 +77,4 @@ pub fn normalize(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     }
     result.push_chars(Chars::Utf16(&normalize(&units[start..])));
     Ok(result.finish(vm)?.into())
-}
-
-/// Unicode's root collation, which is also that of English.
-static COLLATOR: LazyLock<CollatorBorrowed<'static>> =
-    LazyLock::new(|| CollatorBorrowed::try_new(Default::default(), Default::default()).expect("the root is built in"));
-
-/// Orders printable ASCII, in which the root collation has one weight for each character and breaks ties by case.
-fn collate_ascii(left: &[u8], right: &[u8]) -> Option<Ordering> {
-    static WEIGHTS: LazyLock<[u8; 256]> = LazyLock::new(|| {
-        let mut order: Vec<u8> = (b' '..=b'~').collect();
-        order.sort_by(|a, b| COLLATOR.compare_latin1(&[*a], &[*b]));
-        let weight = |unit: u8| order.iter().position(|&known| known == unit.to_ascii_lowercase());
-        std::array::from_fn(|unit| weight(unit as u8).map_or(0, |position| position as u8 + 1))
-    });
-    let (weights, mut by_case) = (&*WEIGHTS, Ordering::Equal);
-    let weight = |unit: &u8| Some(weights[usize::from(*unit)]).filter(|&weight| weight != 0);
-    for (a, b) in left.iter().zip(right) {
-        match weight(a)?.cmp(&weight(b)?) {
-            Ordering::Equal => by_case = by_case.then(b.cmp(a)),
-            order => return Some(order),
-        }
-    }
-    match left.get(right.len()).or(right.get(left.len())) {
-        Some(next) => weight(next).map(|_| left.len().cmp(&right.len())),
-        None => Some(by_case),
-    }
-}
-
-pub fn locale_compare(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let (left, right) = (this_string(vm, call)?, call.arg(0).to_js_string(vm)?);
-    let order = match (left.chars(), right.chars()) {
-        (Chars::Latin1(left), Chars::Latin1(right)) => {
-            collate_ascii(left, right).unwrap_or_else(|| COLLATOR.compare_latin1(left, right))
-        }
-        (left, right) => COLLATOR.compare_utf16(&left.to_utf16(), &right.to_utf16()),
-    };
-    Ok(Value::int32(order as i32))
 }

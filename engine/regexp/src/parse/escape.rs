@@ -8,6 +8,10 @@ use crate::char_set::{CharSet, DIGITS, MAX_CODE_POINT, SPACE, WORD};
 use crate::unicode::property::Property;
 use crate::unicode::{combine, is_lead, is_trail};
 
+/// What a property counts for in a pattern's size, since it stands for hundreds of ranges or thousands of strings.
+const PROPERTY_SIZE: usize = 1 << 7;
+const STRING_PROPERTY_SIZE: usize = 1 << 14;
+
 impl Parser<'_> {
     pub(super) fn atom_escape(&mut self) -> Parsed<Node> {
         if let Some(class) = self.class_escape()? {
@@ -63,6 +67,7 @@ impl Parser<'_> {
             Property::find(&text).filter(|property| !property.is_of_strings() || (sets && !negated))
         });
         let Some(property) = property else { return self.error("Invalid property name") };
+        self.grow(if property.is_of_strings() { STRING_PROPERTY_SIZE } else { PROPERTY_SIZE })?;
         let mut class = Class { may_have_strings: property.is_of_strings(), ..Class::default() };
         if self.purpose == Purpose::Compile {
             let set = property.code_points(text);

@@ -11,13 +11,13 @@ use std::ops::Range;
 use crate::ast::{Assertion, Count, Direction, GroupIndex, GroupName, Node, Pattern, Reference, UNBOUNDED};
 use crate::char_set::{CharSet, LINE_TERMINATORS};
 use crate::unicode::{self, case};
-use crate::{Flags, SyntaxError};
+use crate::{Flags, Regex, SyntaxError};
 
 const MAX_DEPTH: u32 = 256;
 const MAX_GROUPS: u32 = 1 << 15;
 
 /// A loop or lookaround takes an instruction for each group inside it, and a named reference one for each group with
-/// the name. Nothing else makes a program grow faster than its pattern.
+/// the name.
 const MAX_GROUP_USES: usize = 1 << 20;
 
 type Parsed<T> = Result<T, SyntaxError>;
@@ -48,10 +48,11 @@ struct Parser<'a> {
     referenced_names: Vec<(Vec<u16>, usize)>,
     has_backreferences: bool,
     group_uses: usize,
+    size: usize,
 }
 
 pub fn parse(source: &[u16], flags: Flags, purpose: Purpose) -> Parsed<Pattern> {
-    let (total_groups, has_names) = count_groups(source, flags);
+    let Outline { groups: total_groups, has_names, .. } = outline(source, flags);
     let mut parser = Parser {
         source,
         at: 0,
@@ -67,7 +68,9 @@ pub fn parse(source: &[u16], flags: Flags, purpose: Purpose) -> Parsed<Pattern> 
         referenced_names: Vec::new(),
         has_backreferences: false,
         group_uses: 0,
+        size: 0,
     };
+    parser.grow(source.len())?;
     let root = parser.disjunction()?;
     if parser.peek().is_some() {
         return parser.error("Unmatched ')'");
@@ -80,13 +83,22 @@ pub fn parse(source: &[u16], flags: Flags, purpose: Purpose) -> Parsed<Pattern> 
     if parser.group_uses > MAX_GROUP_USES {
         return parser.error("Regular expression too large: its loops and references involve groups over 2^20 times");
     }
-    let Parser { next_group, names, has_backreferences, .. } = parser;
-    Ok(Pattern { root, group_count: next_group, names, has_backreferences })
+    let Parser { next_group, names, has_backreferences, size, .. } = parser;
+    Ok(Pattern { root, group_count: next_group, names, has_backreferences, size })
 }
 
-/// What `\1` and `\k` mean depends on groups that may come after them.
-fn count_groups(source: &[u16], flags: Flags) -> (u32, bool) {
-    let (mut count, mut has_names, mut open_classes, mut at) = (0, false, 0, 0);
+/// What must be known before parsing.
+#[derive(Default)]
+pub struct Outline {
+    /// What `\1` and `\k` mean depends on groups that may come after them.
+    groups: u32,
+    has_names: bool,
+    /// How deeply groups and classes nest.
+    pub depth: u32,
+}
+
+pub fn outline(source: &[u16], flags: Flags) -> Outline {
+    let (mut outline, mut open_groups, mut open_classes, mut at) = (Outline::default(), 0_u32, 0, 0);
     let byte = |at: usize| source.get(at).map(|&unit| narrow(unit));
     while let Some(current) = byte(at) {
         at += 1;
@@ -97,13 +109,16 @@ fn count_groups(source: &[u16], flags: Flags) -> (u32, bool) {
             b'(' if open_classes == 0 => {
                 let special = byte(at) == Some(b'?');
                 let named = special && byte(at + 1) == Some(b'<') && !matches!(byte(at + 2), Some(b'=' | b'!'));
-                count += u32::from(named || !special);
-                has_names |= named;
+                outline.groups += u32::from(named || !special);
+                outline.has_names |= named;
+                open_groups += 1;
             }
-            _ => {}
+            b')' if open_classes == 0 => open_groups = open_groups.saturating_sub(1),
+            _ => continue,
         }
+        outline.depth = outline.depth.max(open_groups + open_classes);
     }
-    (count, has_names)
+    outline
 }
 
 /// All syntax is ASCII, so every other unit can look alike to the grammar.
@@ -114,6 +129,15 @@ fn narrow(unit: u16) -> u8 {
 impl Parser<'_> {
     fn error<T>(&self, message: &'static str) -> Parsed<T> {
         Err(SyntaxError { message, offset: self.at.min(self.source.len()) })
+    }
+
+    fn grow(&mut self, size: usize) -> Parsed<()> {
+        self.size += size;
+        if self.size <= Regex::MAX_SIZE {
+            Ok(())
+        } else {
+            self.error("Regular expression too large: its size is over 2^24")
+        }
     }
 
     fn peek_at(&self, ahead: usize) -> Option<u8> {

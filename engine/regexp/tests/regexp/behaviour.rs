@@ -95,6 +95,17 @@ fn bad_patterns_name_their_cause() {
 }
 
 #[test]
+fn deep_patterns_need_little_of_the_callers_stack() {
+    let search = || {
+        for (open, close) in [("[", "]"), ("(", ")?"), ("(?=", ")")] {
+            let deep = regex(&(open.repeat(256) + "a" + &close.repeat(256)), "v").unwrap();
+            assert!(Matcher::new(&backend(Tier::Interpreter)).search(&deep, b"a", 0).unwrap().is_some());
+        }
+    };
+    std::thread::Builder::new().stack_size(128 << 10).spawn(search).unwrap().join().unwrap();
+}
+
+#[test]
 fn the_stack_grows_up_to_its_limit() {
     let subject = "ab".repeat(5000);
     check("(?:(a)b?)*", "", &subject, Some(&format!("{subject},a")));

@@ -13,6 +13,8 @@ use crate::promise;
 
 /// How often a sleeping thread looks for a request to terminate.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// About what an asynchronous wait takes outside the heap.
+const WAIT_BYTES: usize = 160;
 
 struct Wait {
     waiter: Waiter,
@@ -51,6 +53,7 @@ struct Agent {
 impl Trace for Agent {
     fn trace(&self, tracer: &mut Tracer) {
         self.waits.trace(tracer);
+        tracer.count_external(self.waits.len() * WAIT_BYTES);
     }
 }
 
@@ -126,6 +129,7 @@ pub(super) fn wait_async(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         Some((wait, _)) => {
             let (promise, array) = (promise::new(vm), call.arg(0).to_object(vm)?);
             vm.state::<Agent>().edit().waits.push(AsyncWait { wait, promise, array });
+            vm.heap.add_external(WAIT_BYTES);
             promise.into()
         }
     };

@@ -1,13 +1,16 @@
 //! Who is waiting on which address, across all the engines of the process.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 
-type Queues = BTreeMap<usize, VecDeque<Arc<Signal>>>;
+/// An address, and a number that orders those who wait on it.
+type Ticket = (usize, u64);
+type Queues = BTreeMap<Ticket, Arc<Signal>>;
 
 static QUEUES: Mutex<Queues> = Mutex::new(BTreeMap::new());
+static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
 
 fn queues() -> MutexGuard<'static, Queues> {
     QUEUES.lock().unwrap_or_else(PoisonError::into_inner)
@@ -20,7 +23,7 @@ struct Signal {
 
 /// A place in the queue for an address. Notifying it unparks the thread that made it, and dropping it leaves the queue.
 pub(super) struct Waiter {
-    address: usize,
+    ticket: Ticket,
     signal: Arc<Signal>,
 }
 
@@ -30,8 +33,9 @@ impl Waiter {
         let mut queues = queues();
         should_wait().then(|| {
             let signal = Arc::new(Signal { is_notified: false.into(), thread: thread::current() });
-            queues.entry(address).or_default().push_back(signal.clone());
-            Waiter { address, signal }
+            let ticket = (address, NEXT_NUMBER.fetch_add(1, SeqCst));
+            queues.insert(ticket, signal.clone());
+            Waiter { ticket, signal }
         })
     }
 
@@ -41,12 +45,8 @@ impl Waiter {
 
     /// Leaves the queue, and says whether a notification came first.
     pub(super) fn leave(&self) -> bool {
-        edit_queue(self.address, |queue| {
-            if !self.is_notified() {
-                queue.retain(|signal| !Arc::ptr_eq(signal, &self.signal));
-            }
-            self.is_notified()
-        })
+        queues().remove(&self.ticket);
+        self.is_notified()
     }
 }
 
@@ -56,24 +56,13 @@ impl Drop for Waiter {
     }
 }
 
-fn edit_queue<R>(address: usize, edit: impl FnOnce(&mut VecDeque<Arc<Signal>>) -> R) -> R {
-    let mut queues = queues();
-    let mut queue = queues.remove(&address).unwrap_or_default();
-    let result = edit(&mut queue);
-    if !queue.is_empty() {
-        queues.insert(address, queue);
-    }
-    result
-}
-
 /// Wakes up to `count` of those who have waited longest, and says how many.
 pub(super) fn notify(address: usize, count: usize) -> usize {
-    edit_queue(address, |queue| {
-        let count = count.min(queue.len());
-        for signal in queue.drain(..count) {
-            signal.is_notified.store(true, SeqCst);
-            signal.thread.unpark();
-        }
-        count
+    let mut queues = queues();
+    let waiting = queues.extract_if((address, 0)..(address + 1, 0), |_, _| true);
+    waiting.take(count).fold(0, |woken, (_, signal)| {
+        signal.is_notified.store(true, SeqCst);
+        signal.thread.unpark();
+        woken + 1
     })
 }

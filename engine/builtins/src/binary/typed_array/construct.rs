@@ -16,7 +16,7 @@ pub(in crate::binary) fn allocate(vm: &mut Vm, kind: Kind, length: usize) -> JsR
 
 fn allocate_with_shape(vm: &mut Vm, shape: Shape, length: usize) -> JsResult<View> {
     if length > Buffer::MAX_LENGTH >> shape.kind.element_shift() {
-        return Err(vm.range_error(format!("Invalid typed array length: {length}")));
+        return Err(vm.range_error(format!("Invalid typed array length: {length} would pass the limit of 8 GiB")));
     }
     let buffer = Buffer::new(vm, length << shape.kind.element_shift())?;
     Ok(View::with_shape(vm, shape, buffer, 0, Some(length)))

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use base64::Engine;
+use base64::engine::Config;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
 use tierup_vm::{Call, Chars, JsResult, JsString, Kind, Member, Object, PropertyKey, Value, Vm, key};
 
@@ -201,18 +202,25 @@ fn to_base64(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
         (true, false) => &URL_SAFE,
         (true, true) => &URL_SAFE_NO_PAD,
     };
-    if array.checked_length(vm)?.div_ceil(3) * 4 > JsString::MAX_LENGTH {
-        return Err(vm.string_too_long());
-    }
-    Ok(JsString::new(vm, Chars::Latin1(engine.encode(array.bytes()).as_bytes())).into())
+    let count = array.checked_length(vm)?;
+    let length = base64::encoded_len(count, engine.config().encode_padding()).unwrap_or(usize::MAX);
+    new_text(vm, length, |text| _ = engine.encode_slice(&array.bytes()[..count], text))
 }
 
 fn to_hex(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let array = this_bytes(vm, call)?;
-    if array.checked_length(vm)? * 2 > JsString::MAX_LENGTH {
+    let length = 2 * array.checked_length(vm)?;
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    new_text(vm, length, |text| {
+        let pairs = text.as_chunks_mut().0.iter_mut().zip(array.bytes());
+        pairs.for_each(|(pair, &mut byte)| *pair = [digit(byte >> 4), digit(byte & 15)]);
+    })
+}
+
+fn new_text(vm: &mut Vm, length: usize, fill: impl FnOnce(&mut [u8])) -> JsResult<Value> {
+    if length > JsString::MAX_LENGTH {
         return Err(vm.string_too_long());
     }
-    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
-    let pairs: Vec<_> = array.bytes().iter().map(|&byte| [digit(byte >> 4), digit(byte & 15)]).collect();
-    Ok(JsString::new(vm, Chars::Latin1(pairs.as_flattened())).into())
+    vm.check_room(length)?;
+    Ok(JsString::from_latin1_with(vm, length, fill).into())
 }

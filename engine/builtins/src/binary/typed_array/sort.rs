@@ -34,7 +34,7 @@ pub(super) fn sort(vm: &mut Vm, call: &Call<'_>, choose: fn(&mut Vm, View) -> Js
     }
 
     if !vm.heap.has_room_for(2 * length * size_of::<Value>()) {
-        return Err(vm.range_error("The array is too long to sort with a comparison function"));
+        return Err(vm.range_error("Sorting with a comparison function would pass the heap limit (--max-heap)"));
     }
     let mut elements = List::with_capacity(vm, length);
     (0..length).for_each(|index| elements.push(vm, array.get(vm, index)));

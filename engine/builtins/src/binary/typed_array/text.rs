@@ -14,10 +14,8 @@ fn join_with(
     let separator = if separator.is_undefined() { JsString::from_str(vm, ",") } else { separator.to_js_string(vm)? };
     let mut text = StringBuilder::new();
     for index in 0..length {
-        vm.check_stack()?;
-        if text.is_too_long() {
-            break;
-        } else if index > 0 {
+        vm.check_stack().and_then(|()| text.check(vm))?;
+        if index > 0 {
             text.push_string(separator);
         }
         match array.get(vm, index) {
