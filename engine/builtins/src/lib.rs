@@ -19,6 +19,8 @@ pub mod json;
 pub mod math;
 pub mod number;
 pub mod object;
+mod options;
+mod originals;
 pub mod promise;
 pub mod proxy;
 pub mod reflect;
@@ -52,7 +54,6 @@ pub static LIBRARY: Library = Library {
         &global::GLOBALS,
         &iterator::GLOBALS,
         &disposable::GLOBALS,
-        &generator::GLOBALS,
         &tierup_temporal::GLOBALS,
         &[tierup_vm::Member::intrinsic("eval", &tierup_vm::runtime::EVAL)],
     ],

@@ -77,7 +77,7 @@ fn symbol_for(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 /// `Symbol.for(name)`
-pub fn registered(vm: &mut Vm, name: tierup_vm::JsString) -> Symbol {
+pub fn registered(vm: &mut Vm, name: JsString) -> Symbol {
     let key = PropertyKey::from_string(vm, name);
     let registry = *vm.state::<Registry>().edit().0.get_or_insert_with(|| {
         let registry = Object::new(vm);
@@ -106,7 +106,7 @@ fn value_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 /// <https://tc39.es/ecma262/#sec-symboldescriptivestring>
-pub fn descriptive_string(vm: &mut Vm, symbol: Symbol) -> JsResult<JsString> {
+pub(crate) fn descriptive_string(vm: &mut Vm, symbol: Symbol) -> JsResult<JsString> {
     let mut text = StringBuilder::new();
     text.push_str("Symbol(");
     symbol.description().inspect(|&description| text.push_string(description));

@@ -3,20 +3,17 @@
 //! Each step that is not a plain access to a dense element checks for interrupts, so a loop over a huge length can be
 //! stopped.
 
-use tierup_vm::{Accessor, Assumption, Call, JsResult, Kind, Object, PropertyKey, Store, Value, Vm, key, ops};
+use tierup_vm::{Assumption, Call, JsResult, Kind, Object, PropertyKey, Store, Value, Vm, key, ops};
 
 use super::sparse::Indices;
 use super::{CONSTRUCTOR, PROTOTYPE};
+use crate::originals::keeps_species;
 
 const MAX_LENGTH: u64 = (1 << 53) - 1;
 
 /// Methods that make a new array from an ordinary one make another ordinary one.
-pub static DEFAULT_SPECIES: Assumption = Assumption::new(|vm, watchpoint| {
-    let (constructor, prototype) = (vm.intrinsic(&CONSTRUCTOR), vm.intrinsic(&PROTOTYPE));
-    let species = constructor.watch_constant(vm, key!(vm, "@@species"), watchpoint).and_then(Accessor::from_value);
-    prototype.watch_constant(vm, key!(vm, "constructor"), watchpoint) == Some(constructor.into())
-        && species.and_then(|species| species.getter().as_object()?.builtin_name()) == Some(("Array", "@@species"))
-});
+pub static DEFAULT_SPECIES: Assumption =
+    Assumption::new(|vm, watchpoint| keeps_species(vm, &PROTOTYPE, &CONSTRUCTOR, &CONSTRUCTOR, watchpoint));
 
 /// `this` as an object, and its length.
 #[inline]

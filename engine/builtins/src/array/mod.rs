@@ -14,13 +14,14 @@ mod join;
 mod like;
 mod mutate;
 mod search;
-pub mod sort;
+pub(crate) mod sort;
 mod sparse;
 
 use tierup_vm::{Attributes, Intrinsic, Kind, Member, Value, Vm};
 
 pub use iterator::PROTOTYPE as ITERATOR_PROTOTYPE;
 pub(crate) use like::{DEFAULT_SPECIES, packed_values};
+pub(crate) use search::{backward_end, existing_index};
 
 use callbacks::with_hot_loop;
 use iterator::Yields;

@@ -1,6 +1,8 @@
 //! `at`, `includes`, `indexOf` and `lastIndexOf`.
 
-use tierup_vm::{Call, JsResult, Kind, Value, Vm, ops};
+use std::ops::Range;
+
+use tierup_vm::{Call, JsResult, Kind, Object, Value, Vm, ops};
 
 use super::like;
 use super::sparse::Indices;
@@ -8,7 +10,7 @@ use super::sparse::Indices;
 const NOT_FOUND: Value = Value::int32(-1);
 
 /// The position that an argument names, counting a negative one from the end, if it is below `length`.
-pub(super) fn existing_index(vm: &mut Vm, position: Value, length: u64) -> JsResult<Option<u64>> {
+pub(crate) fn existing_index(vm: &mut Vm, position: Value, length: u64) -> JsResult<Option<u64>> {
     let relative = position.to_integer_or_infinity(vm)?;
     let index = if relative < 0.0 { length as f64 + relative } else { relative };
     Ok((0.0..length as f64).contains(&index).then_some(index as u64))
@@ -87,20 +89,19 @@ pub(super) fn index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     first_equal(vm, object, start..length, false, call.arg(0))
 }
 
+/// Where the range that `lastIndexOf` searches ends.
+pub(crate) fn backward_end(vm: &mut Vm, call: &Call<'_>, length: u64) -> JsResult<u64> {
+    let last = if length == 0 || call.args.len() < 2 { -1.0 } else { call.arg(1).to_integer_or_infinity(vm)? };
+    Ok(if last < 0.0 { (length as f64 + last + 1.0) as u64 } else { length.min((last + 1.0) as u64) })
+}
+
 pub(super) fn last_index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (object, length) = like::this_and_length(vm, call)?;
-    let last = if length == 0 || call.args.len() < 2 { -1.0 } else { call.arg(1).to_integer_or_infinity(vm)? };
-    let end = if last < 0.0 { (length as f64 + last + 1.0) as u64 } else { length.min((last + 1.0) as u64) };
+    let end = backward_end(vm, call, length)?;
     first_equal(vm, object, 0..end, true, call.arg(0))
 }
 
-fn first_equal(
-    vm: &mut Vm,
-    object: tierup_vm::Object,
-    range: std::ops::Range<u64>,
-    backwards: bool,
-    wanted: Value,
-) -> JsResult<Value> {
+fn first_equal(vm: &mut Vm, object: Object, range: Range<u64>, backwards: bool, wanted: Value) -> JsResult<Value> {
     let mut indices = Indices::new(object, range, backwards);
     while let Some(index) = indices.next(vm) {
         vm.check_stack()?;

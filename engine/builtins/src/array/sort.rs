@@ -79,7 +79,7 @@ fn merge<T: Copy>(
 }
 
 /// Sorts `step` items at a time with `sort`, which cannot be interrupted, and merges those, which can.
-pub fn sort_in_steps<T: Copy>(
+fn sort_in_steps<T: Copy>(
     vm: &mut Vm,
     items: &mut [T],
     step: usize,
@@ -171,7 +171,7 @@ fn sort_list(vm: &mut Vm, items: &mut List, comparator: Value) -> JsResult<()> {
     Ok(())
 }
 
-fn comparator(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
+pub fn comparator(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     match call.arg(0) {
         comparator if comparator.is_undefined() || comparator.is_callable() => Ok(comparator),
         _ => Err(vm.type_error("The comparison function must be either a function or undefined")),

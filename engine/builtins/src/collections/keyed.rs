@@ -8,6 +8,7 @@ use super::set_operations as operations;
 use super::table::{Cursor, MapTable, Table, canonical};
 use crate::array::iterator::Yields;
 use crate::iterator::step_result;
+use crate::originals::{is_builtin, is_original};
 
 pub(super) static MAP: Intrinsic = Intrinsic::constructor(
     "Map",
@@ -113,14 +114,10 @@ fn class<const WIDTH: usize>() -> Class {
     Class { prototype, adder, iterator, iterator_kind, plain_iteration }
 }
 
-fn is_builtin(function: Option<Value>, owner: &Intrinsic, name: &str) -> bool {
-    function.and_then(|function| function.as_object()?.builtin_name()) == Some((owner.name, name))
-}
-
 fn is_untouched<const WIDTH: usize>(vm: &mut Vm, watchpoint: &Watchpoint, method: &str) -> bool {
     let Class { prototype, iterator, .. } = class::<WIDTH>();
     is_builtin(vm.intrinsic(prototype).watch_constant(vm, key!(vm, "@@iterator"), watchpoint), prototype, method)
-        && is_builtin(vm.intrinsic(iterator).watch_constant(vm, key!(vm, "next"), watchpoint), iterator, "next")
+        && is_original(vm, iterator, "next", watchpoint)
 }
 
 #[inline(always)]

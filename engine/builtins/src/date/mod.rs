@@ -153,11 +153,6 @@ impl Date {
     }
 }
 
-/// A date for a time value, which is clipped.
-pub fn new_date(vm: &mut Vm, time: f64) -> Object {
-    vm.create(&PROTOTYPE, Kind::Date, &[clipped(time)])
-}
-
 /// What `toISOString` gives, or nothing for an invalid date.
 pub fn iso_string(vm: &Vm, date: Object) -> Option<JsString> {
     Some(format::format(format::ISO, Date(date).time_in(Zone::Utc)?, 0).finish(vm))

@@ -16,8 +16,6 @@ pub use async_function::start as start_async;
 pub use async_generator::PROTOTYPE as ASYNC_GENERATOR_PROTOTYPE;
 pub use sync_generator::PROTOTYPE;
 
-pub(crate) static GLOBALS: [Member; 0] = [];
-
 /// Declares the constructor and the prototype of one kind of function.
 macro_rules! function_kind {
     ($name:literal, $prefix:literal, $constructor:ident, $prototype:ident $(, $instances:expr)?) => {

@@ -151,9 +151,9 @@ pub(super) fn chunks(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 pub(super) fn windows(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let (source, (size, choice)) = open_this(vm, call, |vm| {
-        Ok((size(vm, call.arg(0))?, super::zip::choose(vm, call.arg(1), &["only-full", "allow-partial"])?))
-    })?;
-    let steps: [Step; 2] = [|this, vm| this.slide(vm, false), |this, vm| this.slide(vm, true)];
-    Ok(adapt(vm, source, Value::UNDEFINED, size, steps[choice]))
+    let steps: [(_, Step); 2] =
+        [("only-full", |this, vm| this.slide(vm, false)), ("allow-partial", |this, vm| this.slide(vm, true))];
+    let (source, (size, step)) =
+        open_this(vm, call, |vm| Ok((size(vm, call.arg(0))?, crate::options::choose(vm, call.arg(1), &steps)?)))?;
+    Ok(adapt(vm, source, Value::UNDEFINED, size, step))
 }

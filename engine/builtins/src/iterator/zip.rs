@@ -1,11 +1,12 @@
 //! `Iterator.zip` and `Iterator.zipKeyed`.
 
 use tierup_vm::ops::{self, IteratorRecord};
-use tierup_vm::{Attributes, Call, Chars, JsResult, List, Object, PropertyKey, Value, Vm, key, trace_fields};
+use tierup_vm::{Attributes, Call, JsResult, List, Object, PropertyKey, Value, Vm, key, trace_fields};
 
 use super::helper::Machine;
 use super::open_flattenable;
 use crate::object::{self, Keys};
+use crate::options;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -25,20 +26,13 @@ pub(super) struct Zip {
 }
 trace_fields!(Zip { iterators, next_methods, padding, keys });
 
-/// Which of `names` an option is. `undefined` is the first.
-pub(super) fn choose(vm: &mut Vm, option: Value, names: &[&str]) -> JsResult<usize> {
-    let is = |name: &&str| option.as_string().is_some_and(|text| text.chars() == Chars::Latin1(name.as_bytes()));
-    let choice = if option.is_undefined() { Some(0) } else { names.iter().position(is) };
-    choice.ok_or_else(|| vm.type_error(format!("{option} is not one of {}", names.join(", "))))
-}
-
 impl Zip {
     /// An empty one, and its `padding` option.
     fn from_options(vm: &mut Vm, call: &Call<'_>) -> JsResult<(Zip, Option<Object>)> {
-        let options = if call.arg(1).is_undefined() { object::new_bare(vm) } else { call.object_arg(vm, 1)? };
-        let mode = options.get(vm, key!(vm, "mode"))?;
-        let mode = [Mode::Shortest, Mode::Longest, Mode::Strict][choose(vm, mode, &["shortest", "longest", "strict"])?];
-        let padding = if mode == Mode::Longest { options.get(vm, key!(vm, "padding"))? } else { Value::UNDEFINED };
+        let modes = [("shortest", Mode::Shortest), ("longest", Mode::Longest), ("strict", Mode::Strict)];
+        let mode = options::choice(vm, call.arg(1), key!(vm, "mode"), &modes)?;
+        let padding =
+            if mode == Mode::Longest { options::get(vm, call.arg(1), key!(vm, "padding"))? } else { Value::UNDEFINED };
         if !padding.is_undefined() && !padding.is_object() {
             return Err(vm.type_error("The padding must be an object"));
         }

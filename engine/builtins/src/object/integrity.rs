@@ -3,7 +3,7 @@
 use tierup_vm::{Descriptor, JsResult, Object, ObjectFlags, PropertyKey, Value, Vm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Level {
+pub(super) enum Level {
     /// Only not extensible.
     Closed,
     Sealed,
@@ -11,7 +11,7 @@ pub enum Level {
 }
 
 /// <https://tc39.es/ecma262/#sec-setintegritylevel>
-pub fn set_integrity_level(vm: &mut Vm, object: Object, level: Level) -> JsResult<bool> {
+fn set_integrity_level(vm: &mut Vm, object: Object, level: Level) -> JsResult<bool> {
     if level != Level::Closed && !object.kind().is_exotic() {
         object.ordinary_restrict(vm, level == Level::Frozen);
         return Ok(true);

@@ -10,7 +10,7 @@ use tierup_vm::ops::{self, IteratorRecord};
 use tierup_vm::{Call, Descriptor, Intrinsic, JsResult, Kind, List, Member, Object, PropertyKey, Value, Vm};
 
 pub(crate) use enumerate::{Keys, enumerable_keys, for_each_enumerable, is_described_by_shape, own_keys_array};
-pub use integrity::{Level, set_integrity_level};
+use integrity::Level;
 pub use prototype::PROTOTYPE;
 pub(crate) use prototype::tagged_string;
 

@@ -35,7 +35,7 @@ static CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
         Member::method("allSettled", 1, |vm, call| combine(vm, call, Combinator::AllSettled)),
         Member::method("any", 1, |vm, call| combine(vm, call, Combinator::Any)),
         Member::method("resolve", 1, |vm, call| {
-            this_object(vm, call).and_then(|_| resolved_by(vm, call.this, call.arg(0)))
+            call.object_receiver(vm).and_then(|_| resolved_by(vm, call.this, call.arg(0)))
         }),
         Member::method("withResolvers", 0, with_resolvers),
         Member::method("try", 1, |vm, call| {
@@ -71,10 +71,6 @@ fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     };
     resolution::call_with_resolvers(vm, promise.into(), call.arg(0), Value::UNDEFINED)?;
     Ok(promise.into())
-}
-
-fn this_object(vm: &mut Vm, call: &Call<'_>) -> JsResult<Object> {
-    call.this.as_object().ok_or_else(|| vm.type_error(format!("{} is not an object", call.this)))
 }
 
 fn completed_by(vm: &mut Vm, call: &Call<'_>, run: impl FnOnce(&mut Vm) -> JsResult<Outcome>) -> JsResult<Value> {
@@ -123,7 +119,7 @@ fn finally(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     static ON_FULFILLED: Native = Native::new("", 1, |vm, call| handle(vm, call, &RETURN));
     static ON_REJECTED: Native = Native::new("", 1, |vm, call| handle(vm, call, &THROW));
 
-    let promise = this_object(vm, call)?;
+    let promise = call.object_receiver(vm)?;
     let constructor = species(vm, promise)?;
     let mut handlers = [call.arg(0); 2];
     if call.arg(0).is_callable() {

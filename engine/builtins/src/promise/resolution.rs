@@ -4,17 +4,13 @@ use tierup_vm::{Assumption, JsResult, Kind, Native, Object, Store, Value, Vm, ke
 
 use super::reaction::{Continuation, Outcome, Reaction};
 use super::{CONSTRUCTOR, PROTOTYPE, jobs, state};
+use crate::originals::{is_builtin, is_original, keeps_species};
 
 /// Nothing that `then`, `await` or the combinators look up on `Promise` and its prototype has been replaced.
 static UNTOUCHED: Assumption = Assumption::new(|vm, watchpoint| {
-    let (constructor, prototype) = (vm.intrinsic(&CONSTRUCTOR), vm.intrinsic(&PROTOTYPE));
-    let name = |value: Option<Value>| value?.as_object()?.builtin_name();
-    let species = constructor.watch_constant(vm, key!(vm, "@@species"), watchpoint);
-    let species = species.and_then(tierup_vm::Accessor::from_value).map(|accessor| accessor.getter());
-    prototype.watch_constant(vm, key!(vm, "constructor"), watchpoint) == Some(constructor.into())
-        && name(prototype.watch_constant(vm, key!(vm, "then"), watchpoint)) == Some((PROTOTYPE.name, "then"))
-        && name(constructor.watch_constant(vm, key!(vm, "resolve"), watchpoint)) == Some((CONSTRUCTOR.name, "resolve"))
-        && name(species) == Some((CONSTRUCTOR.name, "@@species"))
+    keeps_species(vm, &PROTOTYPE, &CONSTRUCTOR, &CONSTRUCTOR, watchpoint)
+        && is_original(vm, &PROTOTYPE, "then", watchpoint)
+        && is_original(vm, &CONSTRUCTOR, "resolve", watchpoint)
 });
 
 /// The promise, if nothing could observe the lookups of its `then`, `constructor` and species.
@@ -70,7 +66,7 @@ fn resolve_with_object(vm: &mut Vm, promise: Object, object: Object) -> JsResult
 
 /// <https://tc39.es/ecma262/#sec-newpromiseresolvethenablejob>
 static FOLLOW: Continuation = Continuation(|vm, [promise, thenable], (Ok(then) | Err(then))| {
-    let is_usual = then.as_object().and_then(Object::builtin_name) == Some((PROTOTYPE.name, "then"));
+    let is_usual = is_builtin(Some(then), &PROTOTYPE, "then");
     if let Some(followed) = as_plain(vm, thenable).filter(|_| is_usual) {
         state::react(vm, followed, Reaction::handlers(Value::UNDEFINED, Value::UNDEFINED, Some(Capability(promise))));
         return Ok(());

@@ -3,7 +3,7 @@
 use tierup_regexp::Flags;
 use tierup_vm::{Call, JsResult, JsString, Object, StringBuilder, Value, Vm, key};
 
-use super::{PROTOTYPE, Pattern, Plain, incompatible, this_object};
+use super::{PROTOTYPE, Pattern, Plain};
 
 /// The property for each bit of [`Flags`], lowest first.
 pub const FLAG_NAMES: [&str; 8] =
@@ -12,7 +12,7 @@ pub const FLAG_NAMES: [&str; 8] =
 /// The pattern of `this`, or nothing for the prototype itself.
 fn this_pattern(vm: &mut Vm, call: &Call<'_>) -> JsResult<Option<tierup_vm::Gc<Pattern>>> {
     match Pattern::of(call.this) {
-        None if call.this != vm.intrinsic(&PROTOTYPE).into() => Err(incompatible(vm, call)),
+        None if call.this != vm.intrinsic(&PROTOTYPE).into() => Err(call.wrong_receiver(vm)),
         pattern => Ok(pattern),
     }
 }
@@ -26,7 +26,7 @@ fn plain_flags(vm: &mut Vm, object: Object) -> Option<Flags> {
 }
 
 pub fn flags(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let object = this_object(vm, call)?;
+    let object = call.object_receiver(vm)?;
     let flags = plain_flags(vm, object).map_or_else(
         || {
             FLAG_NAMES.into_iter().zip(Flags::all()).try_fold(Flags::empty(), |flags, (name, flag)| {
@@ -90,7 +90,7 @@ pub fn escaped_source(vm: &mut Vm, source: JsString) -> JsResult<JsString> {
 }
 
 pub fn to_string(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let (object, mut result) = (this_object(vm, call)?, StringBuilder::new());
+    let (object, mut result) = (call.object_receiver(vm)?, StringBuilder::new());
     for key in [key!(vm, "source"), key!(vm, "flags")] {
         result.push_str("/");
         result.push_string(object.get(vm, key)?.to_js_string(vm)?);

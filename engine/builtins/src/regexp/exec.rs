@@ -7,7 +7,7 @@ use tierup_vm::{
     Call, Chars, Gc, JsResult, JsString, Object, PerRealm, Shape, Value, Vm, keep_alive, key, trace_fields,
 };
 
-use super::{LAST_INDEX, PROTOTYPE, Pattern, Plain, incompatible, instance_shape, result, this_object};
+use super::{LAST_INDEX, PROTOTYPE, Pattern, Plain, instance_shape, result};
 
 pub struct State {
     matcher: Matcher,
@@ -134,13 +134,13 @@ pub fn observable_exec(vm: &mut Vm, object: Object, subject: JsString) -> JsResu
 }
 
 pub fn exec(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let object = call.this.as_kind(tierup_vm::Kind::RegExp).ok_or_else(|| incompatible(vm, call))?;
+    let object = call.receiver(vm, tierup_vm::Kind::RegExp)?;
     let subject = call.arg(0).to_js_string(vm)?;
     builtin_exec(vm, object, subject)
 }
 
 pub fn test(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let (object, subject) = (this_object(vm, call)?, call.arg(0).to_js_string(vm)?);
+    let (object, subject) = (call.object_receiver(vm)?, call.arg(0).to_js_string(vm)?);
     Ok(match Plain::new(vm, object, subject) {
         Some(plain) => plain.exec(vm)?,
         None => observable_exec(vm, object, subject)?.is_some(),

@@ -7,10 +7,10 @@ use std::ops::Range;
 use tierup_regexp::Captures;
 use tierup_vm::{Call, Gc, JsResult, Kind, Value, Vm, key};
 
-use super::{CONSTRUCTOR, LEGACY_STATE, PATTERN, Pattern, State, incompatible};
+use super::{CONSTRUCTOR, LEGACY_STATE, PATTERN, Pattern, State};
 
 fn state(vm: &mut Vm, call: &Call<'_>) -> JsResult<Gc<State>> {
-    if call.this == vm.intrinsic(&CONSTRUCTOR).into() { Ok(State::of(vm)) } else { Err(incompatible(vm, call)) }
+    if call.this == vm.intrinsic(&CONSTRUCTOR).into() { Ok(State::of(vm)) } else { Err(call.wrong_receiver(vm)) }
 }
 
 /// A part of the last subject, given its groups and its length.
@@ -48,7 +48,7 @@ pub fn right_context(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 pub fn compile(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let state = State::of(vm).into();
     let object = call.this.as_kind(Kind::RegExp).filter(|object| object.field(LEGACY_STATE) == state);
-    let object = object.ok_or_else(|| incompatible(vm, call))?;
+    let object = object.ok_or_else(|| call.wrong_receiver(vm))?;
     let pattern = match Pattern::of(call.arg(0)) {
         Some(pattern) if call.arg(1).is_undefined() => pattern,
         Some(_) => return Err(vm.type_error("Flags cannot be given together with another RegExp")),

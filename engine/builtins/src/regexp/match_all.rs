@@ -5,12 +5,13 @@
 use std::cell::Cell;
 
 use tierup_regexp::Flags;
-use tierup_vm::{Call, Intrinsic, JsResult, JsString, Member, Object, Value, Vm, key, trace_fields};
+use tierup_vm::{Intrinsic, JsResult, JsString, Member, Object, Value, Vm, key, trace_fields};
 
 use super::accessors::flags_in;
 use super::exec::observable_exec;
 use super::matching::step_past;
 use super::{CONSTRUCTOR, LAST_INDEX, Plain, from_pattern};
+use crate::iterator::step_result;
 
 struct Matches {
     matcher: Object,
@@ -22,7 +23,7 @@ trace_fields!(Matches { matcher, subject });
 
 static PROTOTYPE: Intrinsic = Intrinsic::object(
     "RegExpStringIteratorPrototype",
-    &[Member::next(next, step), Member::to_string_tag("RegExp String Iterator")],
+    &[Member::next(|vm, call| step_result(vm, call, step), step), Member::to_string_tag("RegExp String Iterator")],
 )
 .inherits(&crate::iterator::PROTOTYPE);
 
@@ -50,11 +51,6 @@ pub fn observably(vm: &mut Vm, object: Object, subject: JsString) -> JsResult<Va
     let last_index = object.get(vm, key!(vm, "lastIndex"))?.to_length(vm)?;
     matcher.set(vm, key!(vm, "lastIndex"), last_index)?;
     Ok(iterator(vm, matcher, subject, flags_in(letters)))
-}
-
-fn next(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let value = step(vm, call.this)?;
-    Ok(vm.iterator_result(value.unwrap_or(Value::UNDEFINED), value.is_none()))
 }
 
 fn step(vm: &mut Vm, this: Value) -> JsResult<Option<Value>> {

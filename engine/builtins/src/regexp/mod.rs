@@ -169,16 +169,6 @@ fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     .into())
 }
 
-fn incompatible(vm: &mut Vm, call: &Call<'_>) -> tierup_vm::Throw {
-    let name = call.callee.native().map(|native| native.display_name()).unwrap_or_default();
-    vm.type_error(format!("RegExp method '{name}' called on incompatible receiver {}", call.this))
-}
-
-#[inline]
-fn this_object(vm: &mut Vm, call: &Call<'_>) -> JsResult<Object> {
-    call.this.as_object().ok_or_else(|| incompatible(vm, call))
-}
-
 /// <https://tc39.es/ecma262/#sec-advancestringindex>
 #[inline]
 fn advance(subject: JsString, index: usize, flags: Flags) -> usize {

@@ -1,28 +1,16 @@
 //! The five symbol-named methods that strings call, and the test for when their steps cannot be observed.
 
-use tierup_vm::{Accessor, Assumption, Call, JsResult, JsString, Object, PropertyKey, Value, Vm, Watchpoint, key};
+use tierup_vm::{Assumption, Call, JsResult, JsString, Object, PropertyKey, Value, Vm, key};
 
 use super::accessors::FLAG_NAMES;
 use super::exec::{Search, State};
-use super::{CONSTRUCTOR, LAST_INDEX, PROTOTYPE, Pattern, match_all, matching, replace, split, this_object};
-
-/// Whether `owner[name]` is still the built-in method or getter, and stays so while `watchpoint` holds.
-fn is_original(vm: &mut Vm, owner: &'static tierup_vm::Intrinsic, name: &'static str, watchpoint: &Watchpoint) -> bool {
-    let found = vm.intrinsic(owner).watch_constant(vm, vm.key_for(name), watchpoint);
-    let function = found.map(|value| Accessor::from_value(value).map_or(value, Accessor::getter));
-    let is_accessor = found.and_then(Accessor::from_value).is_some();
-    function.and_then(Value::as_object).is_some_and(|function| {
-        function.builtin_name() == Some((owner.name, name))
-            && function.native().is_some_and(|native| native.prefix.is_empty() != is_accessor)
-    })
-}
+use super::{CONSTRUCTOR, LAST_INDEX, PROTOTYPE, Pattern, match_all, matching, replace, split};
+use crate::originals::{is_original, keeps_species};
 
 static UNTOUCHED: Assumption = Assumption::new(|vm, watchpoint| {
     let methods = ["exec", "flags", "@@match", "@@matchAll", "@@replace", "@@search", "@@split"];
-    let constructor = vm.intrinsic(&PROTOTYPE).watch_constant(vm, key!(vm, "constructor"), watchpoint);
     methods.into_iter().chain(FLAG_NAMES).all(|name| is_original(vm, &PROTOTYPE, name, watchpoint))
-        && constructor == Some(vm.intrinsic(&CONSTRUCTOR).into())
-        && is_original(vm, &CONSTRUCTOR, "@@species", watchpoint)
+        && keeps_species(vm, &PROTOTYPE, &CONSTRUCTOR, &CONSTRUCTOR, watchpoint)
 });
 
 /// A regular expression as a literal makes it, under an untouched prototype, about to search a subject.
@@ -105,7 +93,7 @@ impl Method {
 
     /// The method of `RegExp.prototype`.
     pub(super) fn call(self, vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-        let (object, subject) = (this_object(vm, call)?, call.arg(0).to_js_string(vm)?);
+        let (object, subject) = (call.object_receiver(vm)?, call.arg(0).to_js_string(vm)?);
         self.try_plain(vm, object, subject, call.arg(1)).unwrap_or_else(|| match self {
             Method::Match => matching::match_observably(vm, object, subject),
             Method::MatchAll => match_all::observably(vm, object, subject),

@@ -3,7 +3,7 @@
 use icu_properties::CodePointSetData;
 use icu_properties::props::{CaseIgnorable, Cased};
 use smallvec::SmallVec;
-use tierup_vm::{Call, Chars, JsResult, JsString, StringBuilder, Value, Vm};
+use tierup_vm::{Call, Chars, JsResult, JsString, Value, Vm};
 
 use super::{code_point_at, this_string};
 
@@ -59,17 +59,17 @@ fn convert_text<I: Iterator<Item = char>>(
     chars: Chars<'_>,
     convert: impl Fn(char) -> I,
 ) -> JsResult<JsString> {
-    let (mut result, mut at) = (StringBuilder::with_capacity(chars.len().min(Vm::LARGE_BYTES)), 0);
+    let (mut units, mut at) = (Vec::<u16>::with_capacity(chars.len().min(Vm::LARGE_BYTES)), 0);
     while let Some((code_point, next)) = code_point_at(chars, at) {
         match char::from_u32(code_point) {
-            Some('Σ') if convert('Σ').eq(['σ']) && ends_word(chars, at) => result.push_unit('ς' as u16),
-            Some(character) => convert(character).for_each(|converted| result.push_code_point(converted.into())),
-            None => result.push_code_point(code_point),
+            Some('Σ') if convert('Σ').eq(['σ']) && ends_word(chars, at) => units.push('ς' as u16),
+            Some(character) => convert(character).for_each(|new| units.extend(&*new.encode_utf16(&mut [0; 2]))),
+            None => units.push(code_point as u16),
         }
-        result.check(vm)?;
+        vm.check_room(size_of_val(&units[..]))?;
         at = next;
     }
-    result.finish(vm)
+    JsString::checked(vm, Chars::Utf16(&units))
 }
 
 /// Unicode's `Final_Sigma` condition, for the unit at `at`.

@@ -5,22 +5,20 @@
 use tierup_vm::{Call, Intrinsic, JsResult, JsString, Kind, Member, Value, Vm};
 
 use super::{code_point_at, this_string};
+use crate::iterator::step_result;
 
 const STRING: usize = 0;
 const POSITION: usize = 1;
 
-static PROTOTYPE: Intrinsic =
-    Intrinsic::object("StringIteratorPrototype", &[Member::next(next, step), Member::to_string_tag("String Iterator")])
-        .inherits(&crate::iterator::PROTOTYPE);
+static PROTOTYPE: Intrinsic = Intrinsic::object(
+    "StringIteratorPrototype",
+    &[Member::next(|vm, call| step_result(vm, call, step), step), Member::to_string_tag("String Iterator")],
+)
+.inherits(&crate::iterator::PROTOTYPE);
 
 pub fn create(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let string = this_string(vm, call)?;
     Ok(vm.create(&PROTOTYPE, Kind::StringIterator, &[string.into(), Value::int32(0)]).into())
-}
-
-fn next(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let value = step(vm, call.this)?;
-    Ok(vm.iterator_result(value.unwrap_or(Value::UNDEFINED), value.is_none()))
 }
 
 fn step(vm: &mut Vm, this: Value) -> JsResult<Option<Value>> {

@@ -133,10 +133,7 @@ fn construct(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let string = match call.args.first() {
         None => JsString::empty(vm),
         Some(value) => match value.as_symbol().filter(|_| call.new_target.is_none()) {
-            Some(symbol) => {
-                let description = symbol.description().unwrap_or(JsString::empty(vm));
-                JsString::from_str(vm, "Symbol(").concat(vm, description)?.concat(vm, JsString::from_str(vm, ")"))?
-            }
+            Some(symbol) => crate::symbol::descriptive_string(vm, symbol)?,
             None => value.to_js_string(vm)?,
         },
     };

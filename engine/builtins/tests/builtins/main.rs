@@ -1,3 +1,5 @@
+//! The library with no host. Its behaviour is tested by the scripts in the workspace's `tests/js`.
+
 use tierup_backend::{Backend, Settings};
 use tierup_vm::{Value, Vm, key};
 

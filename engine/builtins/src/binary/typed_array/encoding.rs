@@ -7,9 +7,10 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::Config;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
-use tierup_vm::{Call, Chars, JsResult, JsString, Kind, Member, Object, PropertyKey, Value, Vm, key};
+use tierup_vm::{Call, Chars, JsResult, JsString, Kind, Member, Object, Value, Vm, key};
 
 use crate::binary::{View, new_uint8_array};
+use crate::options::{self, choice};
 
 pub(super) static STATICS: [Member; 2] = [
     Member::method("fromBase64", 1, |vm, call| to_new_array(vm, call, Format::base64)),
@@ -43,22 +44,6 @@ type ReadFormat = fn(&mut Vm, Value) -> JsResult<Format>;
 struct Decoded {
     read: usize,
     bytes: Vec<u8>,
-}
-
-fn option(vm: &mut Vm, options: Value, key: PropertyKey) -> JsResult<Value> {
-    match options.as_object() {
-        Some(options) => options.get(vm, key),
-        None if options.is_undefined() => Ok(options),
-        None => Err(vm.type_error(format!("The options must be an object, not {options}"))),
-    }
-}
-
-/// An option that is one of some strings. The first is the default.
-fn choice<T: Copy>(vm: &mut Vm, options: Value, key: PropertyKey, choices: &[(&str, T)]) -> JsResult<T> {
-    let value = option(vm, options, key)?;
-    let is = |name: &str| value.as_string().is_some_and(|text| text.chars() == Chars::Latin1(name.as_bytes()));
-    let chosen = choices.iter().find(|(name, _)| value.is_undefined() || is(name));
-    chosen.map(|&(_, choice)| choice).ok_or_else(|| vm.type_error(format!("Invalid {key} option {value}")))
 }
 
 fn is_url_safe(vm: &mut Vm, options: Value) -> JsResult<bool> {
@@ -196,12 +181,13 @@ fn into_this(vm: &mut Vm, call: &Call<'_>, format: ReadFormat) -> JsResult<Value
 
 fn to_base64(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let array = this_bytes(vm, call)?;
-    let engine = match (is_url_safe(vm, call.arg(0))?, option(vm, call.arg(0), key!(vm, "omitPadding"))?.to_boolean()) {
-        (false, false) => &STANDARD,
-        (false, true) => &STANDARD_NO_PAD,
-        (true, false) => &URL_SAFE,
-        (true, true) => &URL_SAFE_NO_PAD,
-    };
+    let engine =
+        match (is_url_safe(vm, call.arg(0))?, options::get(vm, call.arg(0), key!(vm, "omitPadding"))?.to_boolean()) {
+            (false, false) => &STANDARD,
+            (false, true) => &STANDARD_NO_PAD,
+            (true, false) => &URL_SAFE,
+            (true, true) => &URL_SAFE_NO_PAD,
+        };
     let count = array.checked_length(vm)?;
     let length = base64::encoded_len(count, engine.config().encode_padding()).unwrap_or(usize::MAX);
     new_text(vm, length, |text| _ = engine.encode_slice(&array.bytes()[..count], text))

@@ -12,8 +12,7 @@ mod sort;
 mod text;
 
 use tierup_vm::{
-    Accessor, Assumption, Call, Intrinsic, JsResult, Kind, Member, Object, PerRealm, PropertyKey, Shape, TypedArray,
-    Value, Vm, Watchpoint, key,
+    Assumption, Call, Intrinsic, JsResult, Kind, Member, PerRealm, PropertyKey, Shape, TypedArray, Value, Vm,
 };
 
 pub(super) use construct::allocate;
@@ -21,6 +20,7 @@ pub(super) use construct::allocate;
 use super::View;
 use crate::array;
 use crate::array::iterator::Yields;
+use crate::originals::keeps_species;
 
 /// What there is one of for each kind of typed array.
 pub(super) struct Class {
@@ -53,7 +53,9 @@ macro_rules! classes {
                 constructor: &OWN_CONSTRUCTOR,
                 prototype: &OWN_PROTOTYPE,
                 shape: PerRealm::new(|vm| $class.make_shape(vm, Kind::$kind)),
-                keeps_species: Assumption::new(|vm, watchpoint| $class.has_usual_species(vm, watchpoint)),
+                keeps_species: Assumption::new(|vm, watchpoint| {
+                    keeps_species(vm, &OWN_PROTOTYPE, &OWN_CONSTRUCTOR, &CONSTRUCTOR, watchpoint)
+                }),
             }
         };)*
 
@@ -99,14 +101,6 @@ impl Class {
     fn make_shape(&'static self, vm: &mut Vm, kind: Kind) -> Value {
         let prototype = vm.intrinsic(self.prototype);
         Shape::root(vm, kind, Some(prototype), 0).into()
-    }
-
-    fn has_usual_species(&'static self, vm: &mut Vm, watchpoint: &Watchpoint) -> bool {
-        let (prototype, constructor) = (vm.intrinsic(self.prototype), vm.intrinsic(self.constructor));
-        let species = constructor.watch_constant(vm, key!(vm, "@@species"), watchpoint).and_then(Accessor::from_value);
-        let getter = species.and_then(|species| species.getter().as_object()).and_then(Object::builtin_name);
-        prototype.watch_constant(vm, key!(vm, "constructor"), watchpoint) == Some(constructor.into())
-            && getter == Some((CONSTRUCTOR.name, "@@species"))
     }
 }
 

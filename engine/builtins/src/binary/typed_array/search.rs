@@ -7,14 +7,13 @@ use tierup_vm::{Call, JsResult, Value, Vm};
 
 use super::convert::is_float;
 use super::validate;
+use crate::array::{backward_end, existing_index};
 use crate::binary::View;
 use crate::binary::view::{Word, with_word};
 
 pub(super) fn at(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (array, length) = validate(vm, call.this)?;
-    let relative = call.arg(0).to_integer_or_infinity(vm)?;
-    let index = if relative < 0.0 { length as f64 + relative } else { relative };
-    Ok(if (0.0..length as f64).contains(&index) { array.get(vm, index as usize) } else { Value::UNDEFINED })
+    Ok(existing_index(vm, call.arg(0), length as u64)?.map_or(Value::UNDEFINED, |index| array.get(vm, index as usize)))
 }
 
 /// The first or last word whose bits under `mask` are those of `wanted`.
@@ -73,7 +72,6 @@ pub(super) fn index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 
 pub(super) fn last_index_of(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (array, length) = validate(vm, call.this)?;
-    let last = call.args.get(1).filter(|_| length > 0).map_or(Ok(-1.0), |last| last.to_integer_or_infinity(vm))?;
-    let end = if last < 0.0 { length as f64 + last + 1.0 } else { last + 1.0 };
-    Ok(find::<true>(vm, array, 0..length.min(end as usize), call.arg(0)).map_or(Value::int32(-1), Value::from))
+    let end = backward_end(vm, call, length as u64)?;
+    Ok(find::<true>(vm, array, 0..end as usize, call.arg(0)).map_or(Value::int32(-1), Value::from))
 }

@@ -4,7 +4,7 @@ use tierup_vm::{Call, JsResult, Kind, List, Value, Vm, keep_alive};
 
 use super::convert::{is_float, store_numeric};
 use super::validate;
-use crate::array::sort::{merge_sort, precedes};
+use crate::array::sort::{comparator, merge_sort, precedes};
 use crate::binary::View;
 use crate::binary::view::{Word, with_word};
 
@@ -15,10 +15,7 @@ const STEP: usize = 1 << 23;
 
 /// Sorts the array that `choose` gives for the receiver: that itself, or a copy.
 pub(super) fn sort(vm: &mut Vm, call: &Call<'_>, choose: fn(&mut Vm, View) -> JsResult<View>) -> JsResult<Value> {
-    let comparator = call.arg(0);
-    if !comparator.is_undefined() && !comparator.is_callable() {
-        return Err(vm.type_error("The comparison function must be either a function or undefined"));
-    }
+    let comparator = comparator(vm, call)?;
     let (array, length) = validate(vm, call.this)?;
     let array = choose(vm, array)?;
     if comparator.is_undefined() {

@@ -4,7 +4,8 @@
 
 use tierup_bytecode::FunctionFlags;
 use tierup_vm::{
-    Accessor, Attributes, Call, Intrinsic, JsResult, JsString, Kind, Member, Object, Shape, Store, Value, Vm, key, ops,
+    Accessor, Attributes, Call, Intrinsic, JsResult, JsString, Kind, Member, Object, PerRealm, Shape, Store, Value, Vm,
+    key, ops,
 };
 
 pub(crate) static GLOBALS: [Member; 1] = [Member::intrinsic("Function", &CONSTRUCTOR)];
@@ -92,6 +93,17 @@ pub(crate) fn apply_list(vm: &mut Vm, function: Value, this: Value, list: Value)
     vm.call(function, this, &args)
 }
 
+fn bound_shape(vm: &Vm, prototype: Option<Object>) -> Shape {
+    Shape::root(vm, Kind::BoundFunction, prototype, 2)
+        .with_property(vm, key!(vm, "length"), Attributes::CONFIGURABLE)
+        .with_property(vm, key!(vm, "name"), Attributes::CONFIGURABLE)
+}
+
+static BOUND_SHAPE: PerRealm = PerRealm::new(|vm| {
+    let prototype = vm.intrinsic(&PROTOTYPE);
+    bound_shape(vm, Some(prototype)).into()
+});
+
 fn bind(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let target = call.this.require_callable(vm)?.to_object(vm)?;
     let prototype = target.get_prototype_of(vm)?;
@@ -106,9 +118,8 @@ fn bind(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if let Some(target_name) = target.get(vm, name_key)?.as_string() {
         name = name.concat(vm, target_name)?;
     }
-    let shape = Shape::root(vm, Kind::BoundFunction, prototype, 2)
-        .with_property(vm, length_key, Attributes::CONFIGURABLE)
-        .with_property(vm, name_key, Attributes::CONFIGURABLE);
+    let usual = vm.per_realm_shape(&BOUND_SHAPE);
+    let shape = if usual.prototype == prototype { usual } else { bound_shape(vm, prototype) };
     let bound = Object::with_values(vm, shape, &[length.into(), name.into()]);
     bound.set_field(0, target);
     bound.set_field(1, call.arg(0));
