@@ -17,6 +17,11 @@ crate::tests! {
             "BigInt('7'.repeat(3e7))",
             "Array(1e6).fill('x'.repeat(1e7) + 'a').indexOf('x'.repeat(1e7) + 'b')",
             "Array(1e5).fill('x'.repeat(1e7)).map((text, at) => text.slice(at % 7)).sort()",
+            "'é'.repeat(5e6).localeCompare('É'.repeat(5e6))",
+            "'Σ'.repeat(5e6).toLowerCase()",
+            "JSON.stringify('\\0'.repeat(5e7))",
+            "RegExp.escape(' '.repeat(1e7))",
+            "'x'.repeat(1e6).replaceAll('', '$&'.repeat(1e4))",
             "/(a+)+b/.test('a'.repeat(60))",
         ] {
             let _limit = engine.interrupter().after(Duration::from_millis(50)).unwrap();
@@ -24,10 +29,19 @@ crate::tests! {
         }
     }
 
+    fn long_strings_collate_as_short_ones_do() {
+        let code = "const long = 'é'.repeat(2 ** 22); print(long.localeCompare('f'), 'f'.localeCompare(long))";
+        run_file("a.js", code.as_bytes(), &[]).prints("-1 1\n");
+    }
+
     fn the_process_ends_if_an_operation_cannot_be_interrupted() {
-        let code = "const date = year => Temporal.PlainDate.from({ year, month: 1, day: 1, calendar: 'chinese' });
-                    for (;;) date(-200000).until(date(200000), { largestUnit: 'months' })";
-        run_file("a.js", code.as_bytes(), &["--timeout", "50ms"]).fails(1, &["time limit of 50ms"]);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tierup"));
+        let command = command.args(["run", "--timeout", "50ms", "-e", "read('/dev/stdin')"]);
+        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let _kept_open = child.stdin.take();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("time limit of 50ms"));
     }
 
     fn large_results_and_memory_outside_the_heap_count_towards_its_limit() {
@@ -37,6 +51,11 @@ crate::tests! {
             "JSON.stringify(Array(500).fill('x'.repeat(1e6)))",
             "'x'.repeat(1e6).replaceAll('x', 'y'.repeat(500))",
             "let text = 'x'.repeat(1e6); for (let i = 0; i < 5; i++) text += text; text.indexOf('y')",
+            "Array(500).fill('x'.repeat(1e6)).values().join()",
+            "new Uint8Array(500).join('x'.repeat(1e6))",
+            "String.raw({ raw: Array(500).fill('x'.repeat(1e6)) })",
+            "'x'.repeat(1e6).replace(/$/, '$`'.repeat(500))",
+            "new RegExp('\\\\p{RGI_Emoji}'.repeat(500), 'v')",
             "Object.keys(new Uint8Array(4e6))",
             "const all = []; for (let i = 0; i < 500; i++) all.push(Function(`/*${'x'.repeat(1e5)}*/`))",
             "const all = new FinalizationRegistry(print); for (let i = 0; i < 1e6; i++) all.register(all, 0)",
@@ -47,9 +66,16 @@ crate::tests! {
         }
     }
 
+    fn spare_room_and_caches_do_not_fill_the_heap() {
+        let code = b"for (let i = 0; i < 300; i++) new RegExp(`[${'a'.repeat(1000)}${i}]`);
+                     new ArrayBuffer(6e6, { maxByteLength: 1e9 }).resize(6.1e6); print('fits')";
+        run_file("a.js", code, &["--max-heap", "16MiB"]).prints("fits\n");
+    }
+
     fn buffers_memories_and_tables_past_the_heap_limit_are_refused() {
         for code in [
             "new ArrayBuffer(1e8)",
+            "new SharedArrayBuffer(0, { maxByteLength: 1e8 }).grow(1e8)",
             "new WebAssembly.Memory({ initial: 1000 })",
             "new WebAssembly.Table({ element: 'anyfunc', initial: 5e6 })",
         ] {

@@ -12,8 +12,6 @@ for (const pad of [65535, 65536, 65537]) {
   print(JSON.stringify(text) === '"' + "Σ".repeat(pad) + '😀\\n\\ud800"');
 }
 print(["ΑΣ", "ΑΣΑ", "Σ", "Α.Σ.", "ΑΣ.Α", "𐐀Σ", "ΑΣ𐐀", "ΑΣΣ ΑΣ", "Α😀Σ"].map(text => text.toLowerCase()).join(), "ßΣς".toUpperCase());
-const tail = "é".repeat(1 << 21);
-print(("a" + tail + "é").localeCompare("ä" + tail), tail.localeCompare(tail));
 print((12n).toLocaleString(), (-123456n).toLocaleString(), (1234567.5).toLocaleString());
 
 attempt(() => new RegExp("\\p{RGI_Emoji}".repeat(1100), "v"));
