@@ -26,13 +26,16 @@ impl Scan {
     /// The words at the byte offsets that word 1 leads to: it points at a `&'static [u32]`. Such a cell is remembered
     /// whole, with [`CellPtr::write_barrier`].
     pub const LISTED: Scan = Scan(124);
+    /// Like [`Scan::LISTED`], for a cell that also points outside the heap. A full collection shows it to the
+    /// [delegate](crate::Heap::set_delegate).
+    pub const DELEGATED: Scan = Scan(123);
     /// Set once the cell's address has served as its hash, so that it may never move.
     pub(crate) const PINNED: u8 = 128;
 
-    /// Every word from `index` on, where the header is word 0. `index` is from 1 to 123.
+    /// Every word from `index` on, where the header is word 0. `index` is from 1 to 122.
     #[inline(always)]
     pub const fn words_from(index: u8) -> Scan {
-        assert!(index >= 1 && index < Self::LISTED.0);
+        assert!(index >= 1 && index < Self::DELEGATED.0);
         Scan(index)
     }
 }

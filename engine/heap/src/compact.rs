@@ -147,7 +147,9 @@ impl State {
         let words_from = |first: usize| (8 * first..cell.size()).step_by(8).for_each(|at| follow(word(at), false));
         match cell.header().scan() {
             Scan::NOTHING | Scan::BOXED => {}
-            Scan::LISTED => cell.listed_offsets().iter().for_each(|&offset| follow(word(offset as usize), false)),
+            Scan::LISTED | Scan::DELEGATED => {
+                cell.listed_offsets().iter().for_each(|&offset| follow(word(offset as usize), false))
+            }
             Scan::WORDS_AND_TAG => words_from(1),
             Scan(first) => words_from(first.into()),
         }

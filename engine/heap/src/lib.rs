@@ -85,6 +85,11 @@ impl Heap {
         all.push(roots);
     }
 
+    /// Chooses who is shown the cells that are scanned as [`Scan::DELEGATED`].
+    pub fn set_delegate(&self, delegate: Weak<dyn Roots>) {
+        self.state().delegate = Some(delegate);
+    }
+
     pub fn collect(&self, kind: CollectionKind) {
         self.state().collect(kind);
     }

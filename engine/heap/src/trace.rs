@@ -27,6 +27,9 @@ pub trait Trace {
 pub trait Roots {
     fn trace(&self, tracer: &mut Tracer);
 
+    /// Visits the cells that a [`Scan::DELEGATED`] one keeps alive by pointing outside the heap. They must be boxed.
+    fn trace_delegated(&self, _cell: CellPtr, _tracer: &mut Tracer) {}
+
     /// The addresses of words that may or may not be references, such as an interpreter's stack.
     fn conservative_range(&self) -> std::ops::Range<usize> {
         0..0
@@ -177,6 +180,7 @@ impl Tracer {
             Scan::BOXED => return self.scan_boxed(cell),
             Scan::SUFFIX => return self.scan_suffix(cell, state),
             Scan::LISTED => return self.scan_listed(cell),
+            Scan::DELEGATED => return self.scan_delegated(cell, state),
             Scan::WORDS_AND_TAG => {
                 self.visit_compressed(&cell.header().tag);
                 1
@@ -200,6 +204,16 @@ impl Tracer {
     fn scan_listed(&mut self, cell: CellPtr) {
         let slots = cell.listed_offsets().iter().map(|&offset| cell.address() + offset as usize);
         slots.for_each(|slot| self.visit_words(slot, slot + 8));
+    }
+
+    #[inline(never)]
+    fn scan_delegated(&mut self, cell: CellPtr, state: &State) {
+        self.scan_listed(cell);
+        if self.kind == CollectionKind::Major
+            && let Some(delegate) = state.delegate.as_ref().and_then(std::rc::Weak::upgrade)
+        {
+            delegate.trace_delegated(cell, self);
+        }
     }
 
     #[inline(never)]
