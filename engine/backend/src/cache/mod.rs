@@ -4,6 +4,7 @@
 //! one that is damaged, misplaced or stale reads as missing, and is then replaced. A file appears whole, by a rename.
 //! The cache only ever saves time: failing to read or write it is not an error.
 
+mod eviction;
 mod machine_code;
 
 use std::collections::BTreeMap;
@@ -86,6 +87,7 @@ impl Entry {
             file.write_all(&self.checksum(contents))?;
             Ok(file.persist(self.folder.join(&self.name)).map(drop)?)
         };
+        eviction::make_room(&self.folder, contents.len() as u64);
         let _ = attempt();
     }
 }
