@@ -78,6 +78,15 @@ crate::tests! {
         }
     }
 
+    fn instances_and_tags_last_as_long_as_an_object_or_a_frame_needs_them() {
+        let module = wat::parse_str(include_str!("../webassembly/lifetimes.wat")).unwrap();
+        let files = [("lifetimes.wasm", &*module), ("lifetimes.js", include_bytes!("../webassembly/lifetimes.js"))];
+        for flags in ["--tier interpreter", "--tier baseline --eager", "--eager", "--set gc.move=true"] {
+            let arguments: Vec<_> = ["run", "lifetimes.js"].into_iter().chain(flags.split(' ')).collect();
+            tierup(&arguments, &files, "").prints("42,42,42,true\n43,43,43\ntrue,true\n");
+        }
+    }
+
     fn optimized_code_calls_webassembly_directly() {
         let dump = with_crossing_module(&["dump", "ir", "crossing.js", "--function", "quotients"]);
         let text = String::from_utf8(dump.output.stdout).unwrap();

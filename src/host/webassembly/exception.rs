@@ -7,6 +7,9 @@ use tierup_wasm::{Extern, Object, Tag, Value as Wasm};
 use super::errors::OrThrow;
 use super::{Bridge, WrappedCell, attribute, convert, operation};
 
+/// As in a module.
+const MAX_PARAMETERS: usize = 1000;
+
 pub(super) static TAG: Intrinsic =
     Intrinsic::constructor("Tag", 1, construct_tag, &[Member::prototype(&TAG_PROTOTYPE)]);
 
@@ -34,6 +37,9 @@ fn construct_tag(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (new_target, descriptor) = (call.expect_new(vm)?, call.object_arg(vm, 0)?);
     let names = descriptor.get(vm, key!(vm, "parameters"))?;
     let names = IteratorRecord::open(vm, names)?.to_list(vm)?;
+    if names.len() > MAX_PARAMETERS {
+        return Err(vm.type_error(format!("a tag can have at most {MAX_PARAMETERS} parameters")));
+    }
     let types = names.iter().map(|&name| convert::value_type(vm, name)).collect::<JsResult<Vec<_>>>()?;
     let tag = Tag::new(Bridge::of(vm)?.store(), &types);
     Ok(super::wrap_for(vm, Extern::Tag(tag), Some(new_target))?.into())
@@ -57,6 +63,7 @@ fn construct_exception(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     if values.len() != types.len() {
         return Err(vm.type_error(format!("the tag takes {} values, not {}", types.len(), values.len())));
     }
+    let _pin = bridge.store().pin();
     let payload = values.iter().zip(types).map(|(&value, &ty)| convert::to_wasm(vm, bridge, value, ty));
     let payload = payload.collect::<JsResult<Vec<_>>>()?;
     let exception = Object::new_exception(bridge.store(), tag, &payload).or_throw(vm)?;

@@ -122,6 +122,7 @@ fn take_results(vm: &mut Vm, bridge: Gc<Bridge>, returned: Value, ty: FuncType, 
             if values.len() != types.len() {
                 return Err(vm.type_error(format!("expected {} results, found {}", types.len(), values.len())));
             }
+            let _pin = bridge.store().pin();
             for (index, &ty) in types.iter().enumerate() {
                 results[index] = to_wasm(vm, bridge, values[index], ty)?;
             }

@@ -35,10 +35,14 @@ pub(super) fn create(vm: &mut Vm, module: Value, imports: Value, new_target: Opt
         return Err(vm.type_error(format!("the imports must be an object, not {imports}")));
     }
     bridge.store().collect_if_due();
-    let _pin = bridge.store().pin();
+    let pin = bridge.store().pin();
     let imports = module.imports().iter().map(|import| read_import(vm, bridge, imports, import));
     let imports = imports.collect::<JsResult<Vec<_>>>()?;
-    let instance = Instance::new(bridge.store(), &module, &imports).or_throw(vm)?;
+    let instance = Instance::unstarted(bridge.store(), &module, &imports).or_throw(vm)?;
+    // A start function may be the whole program, so things are freed while it runs.
+    drop(pin);
+    instance.start(bridge.store()).or_throw(vm)?;
+    let _pin = bridge.store().pin();
     let exports = Object::with_prototype(vm, Kind::Object, None, &[]);
     for (export, target) in module.exports().iter().zip(instance.exports(bridge.store())) {
         let wrapper = super::wrap(vm, target)?;

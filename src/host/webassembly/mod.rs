@@ -80,7 +80,8 @@ struct Bridge {
     callbacks: Vec<(Option<CellPtr>, Value)>,
     /// By the address of a struct, array or exception. An entry lasts as long as either side does.
     object_wrappers: HashMap<usize, Object>,
-    js_tag: std::cell::OnceCell<Tag>,
+    /// With its anchor.
+    js_tag: Option<(Tag, Option<CellPtr>)>,
     /// The error for the latest trap, which WebAssembly code must not catch on its way out.
     latest_trap: Option<Value>,
 }
@@ -92,6 +93,7 @@ fn is_live(tracer: &Tracer, anchor: Option<CellPtr>) -> bool {
 impl Trace for Bridge {
     fn trace(&self, tracer: &mut Tracer) {
         self.latest_trap.trace(tracer);
+        self.js_tag.and_then(|(_, anchor)| anchor).trace(tracer);
         tracer.defer();
     }
 
@@ -122,6 +124,9 @@ impl Bridge {
             let store = unsafe { Store::with_heap(&vm.backend, &vm.heap) };
             bridge.edit().store = Some(store.map_err(|error| vm.range_error(error.to_string()))?);
             vm.foreign_frames = Some(frames);
+            let tag = Tag::new(bridge.store(), &[convert::EXTERNREF]);
+            let anchor = bridge.store().anchor(Extern::Tag(tag));
+            bridge.edit().js_tag = Some((tag, anchor));
         }
         Ok(bridge)
     }
@@ -132,7 +137,7 @@ impl Bridge {
 
     /// The tag of the exceptions that JavaScript throws.
     fn js_tag(&self) -> Tag {
-        *self.js_tag.get_or_init(|| Tag::new(self.store(), &[convert::EXTERNREF]))
+        self.js_tag.expect("it is made with the store").0
     }
 }
 

@@ -44,8 +44,8 @@ pub struct Func(pub(crate) Handle<Function>);
 
 impl Func {
     /// A function of the embedder's. It gets the arguments, and results to fill in that start as zero or null. It
-    /// may call back into the store; it must not panic. [`Error::Exception`] is thrown, and any other error ends the
-    /// WebAssembly code that called it.
+    /// may call back into the store. [`Error::Exception`] is thrown, and any other error ends the WebAssembly code that
+    /// called it. So does a panic, which then goes on from where that code was called.
     pub fn new(
         store: &Store,
         ty: FuncType,
@@ -110,7 +110,8 @@ impl Memory {
         NonNull::slice_from_raw_parts(memory.base, memory.length.get() as usize)
     }
 
-    /// Has `listener` called after each growth, whoever asked for it. It replaces any earlier one.
+    /// Has `listener` called after each growth, whoever asked for it. It replaces any earlier one. If it panics under
+    /// compiled code, the process aborts.
     pub fn on_growth(self, store: &Store, listener: impl Fn() + 'static) {
         self.0.get(store).listener.set(Some(Box::new(listener)));
     }
@@ -195,8 +196,7 @@ pub struct Tag(pub(crate) Handle<FuncType>);
 
 impl Tag {
     pub fn new(store: &Store, payload: &[crate::ValType]) -> Tag {
-        store.note_fields(payload.iter().copied());
-        Tag(Handle::new(store, store.own_for_ever(FuncType::new(payload, &[]))))
+        Tag(Handle::new(store, store.own(FuncType::new(payload, &[]))))
     }
 
     pub fn ty(self, store: &Store) -> FuncType {

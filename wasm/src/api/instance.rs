@@ -22,11 +22,13 @@ impl Instance {
         module.imports().iter().map(|import| resolve(import).ok_or_else(|| unknown(import))).collect()
     }
 
-    pub(crate) fn unstarted(store: &Store, module: &Module, imports: &[Extern]) -> Result<Instance> {
+    /// The first half of [`Instance::new`].
+    pub fn unstarted(store: &Store, module: &Module, imports: &[Extern]) -> Result<Instance> {
         Ok(Instance(Handle::new(store, store.instantiate(module, imports)?)))
     }
 
-    pub(crate) fn start(self, store: &Store) -> Result<()> {
+    /// Runs the start function, if there is one.
+    pub fn start(self, store: &Store) -> Result<()> {
         let vm = self.0.get(store);
         vm.info().start.map_or(Ok(()), |start| store.call(vm.function(start), &[]).map(drop))
     }
@@ -60,13 +62,12 @@ impl Instance {
             ExternType::Table(_) => Extern::Table(Table(Handle::new(store, vm.table(index.into())))),
             ExternType::Memory(_) => Extern::Memory(Memory(Handle::new(store, vm.memory(index.into())))),
             ExternType::Tag(_) => Extern::Tag(Tag(Handle::new(store, vm.tag(index)))),
-            ExternType::Global(ty) => {
-                let imported =
-                    vm.imports.iter().filter(|import| matches!(import, Extern::Global(_))).nth(index as usize);
-                let own = || {
-                    Extern::Global(Global { cell: Handle::new(store, vm.own_global(index)), ty, owner: vm.to_bits() })
-                };
-                imported.copied().unwrap_or_else(own)
+            ExternType::Global(ty) if vm.info().global_value(index).is_some() => {
+                Extern::Global(Global { cell: Handle::new(store, vm.own_global(index)), ty, owner: vm.to_bits() })
+            }
+            ExternType::Global(_) => {
+                let mut imported = vm.imports.iter().filter(|import| matches!(import, Extern::Global(_)));
+                *imported.nth(index as usize).expect("a global with no value is imported")
             }
         }
     }

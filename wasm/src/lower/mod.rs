@@ -29,7 +29,7 @@ const VALID: &str = "the module was validated";
 pub(crate) struct Options {
     /// Use [`Op::TableFunction`], which only the interpreter has.
     pub fuse_table_calls: bool,
-    /// Look for interrupts on entry and in loops.
+    /// Look for interrupts on entry, in loops and after bulk operations.
     pub poll: bool,
     /// The largest body to inline, in bytes; 0 for none.
     pub inline_bytes: usize,
@@ -52,6 +52,15 @@ pub(crate) fn function(module: &ModuleInfo, function: FuncIndex, options: Option
 /// A constant expression, as a function with no parameters.
 pub(crate) fn expression<'a>(module: &'a ModuleInfo, code: &Span, result: Kind) -> Body<'a> {
     Lowering::new(module, Options::default(), &[result], code.len()).finish(OperatorsReader::new(module.reader(code)))
+}
+
+/// Whether an instruction's work grows with an operand.
+fn is_bulk(operator: &Operator) -> bool {
+    use Operator::*;
+    matches!(operator, MemoryFill { .. } | MemoryCopy { .. } | MemoryInit { .. })
+        || matches!(operator, TableFill { .. } | TableCopy { .. } | TableInit { .. } | TableGrow { .. })
+        || matches!(operator, ArrayNew { .. } | ArrayNewDefault { .. } | ArrayNewData { .. } | ArrayNewElem { .. })
+        || matches!(operator, ArrayFill { .. } | ArrayCopy { .. } | ArrayInitData { .. } | ArrayInitElem { .. })
 }
 
 /// The function whose instructions are being read: the outermost one, or one that is inlined.
@@ -172,6 +181,8 @@ impl<'a> Lowering<'a> {
                     || self.vector(&operator);
                 if !is_expanded {
                     self.numeric(operator);
+                } else if self.options.poll && is_bulk(&operator) {
+                    self.poll();
                 }
             }
         }

@@ -7,7 +7,7 @@ use wasmparser::Operator::{self, *};
 
 use super::Lowering;
 use super::ir::{Access, Local, Op, Place, Region};
-use crate::runtime::objects::{FIELDS_OFFSET, TYPE_OFFSET, header};
+use crate::runtime::objects::{FIELDS_OFFSET, TYPE_OFFSET};
 use crate::runtime::{Operation, operations};
 use crate::types::{Category, DISPLAY_DEPTH, DefinedType, Field, Kind};
 use crate::{HeapType, RefType, TrapKind};
@@ -143,7 +143,7 @@ impl Lowering<'_> {
     /// Like [`Self::runtime`], with a type between the operands and the immediates.
     fn typed_runtime(
         &mut self,
-        operation: crate::runtime::Operation,
+        operation: Operation,
         operands: u32,
         ty: &'static DefinedType,
         immediates: &[u64],
@@ -176,7 +176,7 @@ impl Lowering<'_> {
         self.get(object);
         self.with_i64(I64Add, rounded_size(ty.size as usize) as u64);
         self.emit(Op::Store(Access::WORD, Place::Pointer(offset_of!(Bump, cursor) as u32, Region::Object)));
-        for (offset, word) in [(0, Op::Const(Kind::I64, header(ty).bits())), (TYPE_OFFSET, Op::Type(ty))] {
+        for (offset, word) in [(0, Op::Const(Kind::I64, ty.header.bits())), (TYPE_OFFSET, Op::Type(ty))] {
             self.get(object);
             self.emit(word);
             self.emit(Op::Store(Access::WORD, Place::Pointer(offset, Region::Object)));

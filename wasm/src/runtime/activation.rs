@@ -95,6 +95,16 @@ impl Activation {
     }
 }
 
+/// Takes an activation off the chain, even in a panic.
+struct Leave(*const Activation);
+
+impl Drop for Leave {
+    #[inline(always)]
+    fn drop(&mut self) {
+        INNERMOST.set(self.0);
+    }
+}
+
 impl Store {
     #[inline(always)]
     pub(crate) fn activate<T>(&self, runs: Runs, vm: Option<Vm>, run: impl FnOnce() -> T) -> T {
@@ -102,9 +112,8 @@ impl Store {
         let activation = Activation { previous, store: self.pointer(), runs, frame, pc: Cell::new(0), vm };
         compiler_fence(Ordering::Release);
         INNERMOST.set(&activation);
-        let result = run();
-        INNERMOST.set(previous);
-        result
+        let _leave = Leave(previous);
+        run()
     }
 
     /// This store's, innermost first.

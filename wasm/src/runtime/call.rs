@@ -3,6 +3,9 @@
 //! Arguments and results are passed on the value stack. A tail call that leaves a tier first leaves that tier's
 //! activation, so chains of them stay in constant space.
 
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use smallvec::SmallVec;
 use tierup_backend::machine;
 
@@ -10,7 +13,7 @@ use super::activation::Runs;
 use super::holdings::Holding;
 use super::{Function, Owned, Route, Store};
 use crate::module::FuncIndex;
-use crate::{FuncType, Result, TrapKind, ValType, Value, interpreter};
+use crate::{Error, FuncType, Result, TrapKind, ValType, Value, interpreter};
 
 pub(crate) type Callback = dyn Fn(&Store, &[Value], &mut [Value]) -> Result<()>;
 
@@ -33,6 +36,17 @@ pub(crate) enum Outcome {
     Failed,
     /// The caller should go on with this compiled function, whose arguments are in the slots.
     TailCall(Owned<Function>),
+}
+
+/// Carries a host function's panic past the WebAssembly frames that called it, which cannot be unwound.
+#[derive(Debug, thiserror::Error)]
+#[error("a host function panicked")]
+pub(super) struct Panic(Box<dyn Any + Send>);
+
+impl Panic {
+    pub fn resume_if_any(error: Box<dyn std::error::Error>) -> Box<dyn std::error::Error> {
+        error.downcast::<Panic>().map_or_else(|other| other, |panic| resume_unwind(panic.0))
+    }
 }
 
 impl Holding for HostFunction {}
@@ -83,9 +97,13 @@ impl Store {
         // SAFETY: the slots hold the arguments.
         let arguments = unsafe { self.read_values(ty.params(), slots) };
         let mut results: SmallVec<[Value; 2]> = ty.results().iter().map(|&ty| Value::default_for(ty)).collect();
-        let outcome = (host.callback)(self, &arguments, &mut results);
-        // SAFETY: the slots have room for the results.
-        match outcome.and_then(|()| unsafe { self.write_values(ty.results(), &results, slots) }) {
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            (host.callback)(self, &arguments, &mut results)?;
+            // SAFETY: the slots have room for the results.
+            unsafe { self.write_values(ty.results(), &results, slots) }
+        }));
+        tierup_heap::keep_alive(function);
+        match outcome.unwrap_or_else(|panic| Err(Error::Host(Box::new(Panic(panic))))) {
             Ok(()) => Outcome::Returned,
             Err(error) => {
                 self.fail(error);
@@ -97,10 +115,10 @@ impl Store {
     /// Calls a function for the embedder.
     pub(crate) fn call(&self, function: Owned<Function>, arguments: &[Value]) -> Result<SmallVec<[Value; 6]>> {
         let (ty, slots) = (FuncType(function.ty), self.stack_top.get());
-        if slots > self.value_stack_limit() {
+        if slots.wrapping_add(ty.signature().slots as usize) > self.value_stack_limit() {
             return Err(TrapKind::StackExhausted.into());
         }
-        // SAFETY: the top of the stack is free, the slack past its limit holds any signature, and types are checked.
+        // SAFETY: the top of the stack is free, it has room for the signature, and types are checked.
         unsafe {
             self.write_values(ty.params(), arguments, slots)?;
             match self.invoke(function, slots, Caller::Other) {

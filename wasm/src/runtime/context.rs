@@ -30,7 +30,7 @@ pub(crate) struct Context {
     pub store: Owned<Store>,
     pub module: Rc<ModuleState>,
     pub imports: Vec<Extern>,
-    /// The addresses of its own memories and tables.
+    /// The addresses of its own memories, tables and tags.
     pub parts: RefCell<Vec<u64>>,
     /// Empty once dropped.
     pub elements: RefCell<Vec<Vec<u64>>>,

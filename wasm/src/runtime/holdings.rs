@@ -2,11 +2,14 @@
 //!
 //! In a store that frees what nothing can reach, each holding has an *anchor*: a cell of the collected heap that
 //! stands for it. Tracing the anchor traces the holding, and a full collection that leaves the anchor dead frees it. In
-//! a minor collection every holding is a root, so tables and globals need no write barrier. The same goes for a full
-//! one while WebAssembly is running, since its frames hold functions and instances by their own addresses.
+//! a minor collection every holding is a root, so tables and globals need no write barrier.
+//!
+//! Frames and objects name holdings by their own addresses, and not by their anchors. So a full collection looks for
+//! such addresses among the [`StackWords`], and hands the store each object that may have a function or a tag in it.
 
 use std::any::Any;
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::Weak;
 
@@ -14,8 +17,11 @@ use tierup_backend::system_memory;
 use tierup_heap::{CellPtr, CollectionKind, Gc, Trace, Tracer};
 
 use super::context::Block;
+use super::objects;
+use super::stack_words::StackWords;
 use super::{Function, MemoryData, Owned, Store, TableData};
-use crate::{Extern, FuncType, HeapType, ValType};
+use crate::types::Category;
+use crate::{Extern, FuncType, ValType};
 
 /// Holdings may weigh this much before they alone cause a full collection.
 pub(super) const LEAST_WEIGHT: usize = 64 << 20;
@@ -33,12 +39,24 @@ pub(crate) trait Holding: Any {
         0
     }
 
+    /// Where the bytes lie that it owns apart from its own, if code can point at them.
+    fn contents(&self) -> Range<usize> {
+        0..0
+    }
+
     fn trace(&self, _store: &Store, _tracer: &mut Tracer) {}
 }
 
 pub(super) struct Held {
     holding: Box<dyn Holding>,
     anchor: Option<Gc<Anchor>>,
+}
+
+impl Held {
+    fn is_on(&self, stack: &StackWords) -> bool {
+        let start = std::ptr::from_ref(&*self.holding).addr();
+        stack.point_into(start..start + size_of_val(&*self.holding)) || stack.point_into(self.holding.contents())
+    }
 }
 
 struct Anchor {
@@ -66,7 +84,7 @@ impl Drop for Pin<'_> {
 impl Store {
     /// Takes something that is freed once nothing reaches it.
     pub(crate) fn own<T: Holding>(&self, holding: T) -> Owned<T> {
-        let owned = self.own_for_ever(holding);
+        let owned = self.add_unanchored(holding);
         self.reserved.update(|reserved| reserved + owned.bytes());
         if self.frees_unreachable {
             self.weight.update(|weight| weight + FIXED_WEIGHT + owned.bytes());
@@ -77,7 +95,7 @@ impl Store {
         owned
     }
 
-    pub(crate) fn own_for_ever<T: Holding>(&self, holding: T) -> Owned<T> {
+    fn add_unanchored<T: Holding>(&self, holding: T) -> Owned<T> {
         let holding: Box<dyn Holding> = Box::new(holding);
         let mut held = self.held.borrow_mut();
         let held = held.entry(holding.address()).insert_entry(Held { holding, anchor: None }).into_mut();
@@ -97,13 +115,6 @@ impl Store {
     pub fn pin(&self) -> Pin<'_> {
         self.pins.update(|pins| pins + 1);
         Pin(&self.pins)
-    }
-
-    /// The collector cannot see a function in an object, so once there may be one, nothing is freed.
-    pub(crate) fn note_fields(&self, mut types: impl Iterator<Item = ValType>) {
-        if types.any(holds_functions) {
-            std::mem::forget(self.pin());
-        }
     }
 
     /// Refuses `bytes` more for a memory or a table if they pass the limit. Pages that are never touched cost nothing,
@@ -136,19 +147,33 @@ impl Store {
     }
 
     fn can_free(&self) -> bool {
-        self.frees_unreachable && self.pins.get() == 0 && self.activations().next().is_none()
+        self.frees_unreachable && self.pins.get() == 0
     }
 
     pub(super) fn trace_holdings(&self, tracer: &mut Tracer) {
         let keeps_all = tracer.kind() == CollectionKind::Minor || !self.can_free();
-        for held in self.held.borrow().values().filter(|held| keeps_all || held.anchor.is_none()) {
+        let mut stack = StackWords::default();
+        if !keeps_all && !tracer.is_pinning() {
+            stack = StackWords::of(self);
+            self.tiering.note_running_code(&stack);
+        }
+        for held in self.held.borrow().values().filter(|held| keeps_all || held.anchor.is_none() || held.is_on(&stack))
+        {
             held.anchor.trace(tracer);
             held.holding.trace(self, tracer);
         }
     }
 
+    /// Keeps the functions in an object, and an exception's tag.
+    pub(super) fn trace_object(&self, object: objects::Cell, tracer: &mut Tracer) {
+        if object.ty().category == Category::Exception {
+            self.anchor_at(object.get(0)[0]).trace(tracer);
+        }
+        self.trace_functions(object.functions(), tracer);
+    }
+
     pub(super) fn sweep_holdings(&self, tracer: &Tracer) {
-        if tracer.kind() == CollectionKind::Major && self.can_free() {
+        if tracer.kind() == CollectionKind::Major && !tracer.is_pinning() && self.can_free() {
             let is_live = |anchor: Option<CellPtr>| anchor.is_none_or(|cell| tracer.is_live(cell.address() as u64));
             self.tiering.retain_functions(|function| is_live(self.anchor_at(function.owner())));
             self.held.borrow_mut().retain(|_, held| is_live(held.anchor.map(Gc::cell)));
@@ -162,16 +187,16 @@ impl Store {
     fn trace_values(&self, ty: ValType, values: impl Iterator<Item = u64>, tracer: &mut Tracer) {
         if ty.is_traced() {
             values.for_each(|value| tracer.visit_word(&value));
-        } else if holds_functions(ty) && self.frees_unreachable && tracer.kind() == CollectionKind::Major {
-            // SAFETY: a function reference is null or the address of a record.
-            let owners = values.filter(|&value| value != 0).map(|value| unsafe { Owned::<Function>::from_bits(value) });
-            owners.for_each(|function| self.anchor_at(function.owner()).trace(tracer));
+        } else if matches!(ty, ValType::Ref(_)) && self.frees_unreachable && tracer.kind() == CollectionKind::Major {
+            self.trace_functions(values, tracer);
         }
     }
-}
 
-fn holds_functions(ty: ValType) -> bool {
-    matches!(ty, ValType::Ref(ty) if ty.heap.top() == HeapType::Func)
+    fn trace_functions(&self, references: impl Iterator<Item = u64>, tracer: &mut Tracer) {
+        // SAFETY: a function reference is null or the address of a record.
+        let functions = references.filter(|&bits| bits != 0).map(|bits| unsafe { Owned::<Function>::from_bits(bits) });
+        functions.for_each(|function| self.anchor_at(function.owner()).trace(tracer));
+    }
 }
 
 /// A global that belongs to no instance.
@@ -192,18 +217,26 @@ impl Holding for GlobalData {
     }
 }
 
-/// A tag. Exceptions hold its address, so it is never freed.
+/// A tag.
 impl Holding for FuncType {}
 
 impl Holding for MemoryData {
     fn bytes(&self) -> usize {
         self.length.get() as usize
     }
+
+    fn contents(&self) -> Range<usize> {
+        self.reservation()
+    }
 }
 
 impl Holding for TableData {
     fn bytes(&self) -> usize {
         8 * self.length.get() as usize
+    }
+
+    fn contents(&self) -> Range<usize> {
+        self.base.get().addr()..self.base.get().addr() + self.bytes()
     }
 
     fn trace(&self, store: &Store, tracer: &mut Tracer) {
@@ -220,6 +253,10 @@ impl Holding for Block {
 
     fn bytes(&self) -> usize {
         self.vm().info().layout.size as usize
+    }
+
+    fn contents(&self) -> Range<usize> {
+        self.address() as usize..self.address() as usize + self.bytes()
     }
 
     fn trace(&self, store: &Store, tracer: &mut Tracer) {

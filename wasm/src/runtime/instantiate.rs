@@ -16,8 +16,6 @@ impl Store {
     pub(crate) fn instantiate(&self, module: &Module, imports: &[Extern]) -> Result<Vm> {
         self.check_imports(module, imports)?;
         let (info, _pin) = (&module.0, self.pin());
-        self.note_fields(info.types.iter().flat_map(|ty| &ty.fields).map(|field| field.storage.unpacked()));
-        self.note_fields(info.tags.iter().flat_map(|tag| tag.params()).copied());
         let block = Block::new(Context {
             memory_base: Cell::default(),
             memory_length: Cell::new(Owned((&self.no_memory).into())),
@@ -87,7 +85,7 @@ impl Store {
                 vm.initialize(layout.allocator(index), self.heap()?.bump(ty.size as usize));
             }
             for index in tags.start..info.tags.len() as u32 {
-                vm.initialize(layout.tag(index), self.own_for_ever(info.tags[index as usize]));
+                vm.initialize(layout.tag(index), self.own_part(vm, info.tags[index as usize]));
             }
         }
         if !info.memories.is_empty() {
@@ -126,7 +124,6 @@ impl Store {
 
     fn apply_segments(&self, vm: Vm) -> Result<()> {
         let info = vm.info();
-
         for (index, segment) in info.elements.iter().enumerate() {
             vm.elements.borrow_mut().push(Vec::with_capacity(segment.items.len()));
             for item in &segment.items {

@@ -83,6 +83,11 @@ impl MemoryData {
         }
     }
 
+    /// Every address that an access can be made at, in bounds or not.
+    pub fn reservation(&self) -> std::ops::Range<usize> {
+        self.base.addr().get()..self.base.addr().get() + self.mapping.bytes
+    }
+
     pub fn pages(&self) -> u64 {
         self.length.get() >> PAGE_BITS
     }
@@ -139,6 +144,8 @@ impl MemoryData {
 impl super::Store {
     pub(crate) fn grow_memory(&self, memory: &MemoryData, pages: u64) -> Option<u64> {
         self.require_room(pages.saturating_mul(1 << PAGE_BITS)).ok()?;
+        // The listener must not free the memory.
+        let _pin = self.pin();
         memory.grow(pages).inspect(|_| self.add_weight((pages << PAGE_BITS) as usize))
     }
 }

@@ -12,6 +12,7 @@ mod memory;
 pub(crate) mod native;
 pub(crate) mod objects;
 pub(crate) mod operations;
+mod stack_words;
 mod store;
 mod table;
 mod tiering;

@@ -25,10 +25,12 @@ const MAX_ARRAY_BYTES: u64 = 1 << 31;
 #[derive(Clone, Copy)]
 pub(crate) struct Cell(CellPtr);
 
-pub(crate) fn header(ty: &DefinedType) -> Header {
-    let scan = match ty.category {
+pub(crate) fn header(category: Category, fields: &[Field]) -> Header {
+    let scan = match category {
         Category::Host => Scan::words_from(FIELDS_OFFSET as u8 / 8),
-        _ if !ty.fields.iter().any(|field| field.traced) => Scan::NOTHING,
+        Category::Exception => Scan::DELEGATED,
+        _ if fields.iter().any(Field::holds_functions) => Scan::DELEGATED,
+        _ if !fields.iter().any(|field| field.traced) => Scan::NOTHING,
         Category::Array => Scan::words_from(ELEMENTS_OFFSET as u8 / 8),
         _ => Scan::LISTED,
     };
@@ -41,7 +43,7 @@ impl Store {
         if !heap.has_room_for(bytes) {
             return Err(TrapKind::OutOfMemory);
         }
-        let cell = Cell(heap.allocate(header(ty), bytes));
+        let cell = Cell(heap.allocate(ty.header, bytes));
         // SAFETY: every object has room for its type.
         unsafe { cell.at(TYPE_OFFSET as usize).cast::<&'static DefinedType>().write(ty) };
         Ok(cell)
@@ -112,6 +114,21 @@ impl Cell {
         self.0.write_barrier();
     }
 
+    /// The function references in its fields or elements, null ones included.
+    pub fn functions(self) -> impl Iterator<Item = u64> {
+        let count = if self.ty().category == Category::Array { self.length() as usize } else { 1 };
+        let fields = self.ty().fields.iter().filter(|field| field.holds_functions());
+        let offsets = fields.flat_map(move |field| (field.offset as usize..).step_by(8).take(count));
+        // SAFETY: each offset is that of a field or an element, and a reference is a word.
+        offsets.map(move |offset| unsafe { self.at(offset).cast::<u64>().read() })
+    }
+
+    fn length(self) -> u64 {
+        assert!(self.ty().category == Category::Array);
+        // SAFETY: an array has its length there.
+        unsafe { self.at(FIELDS_OFFSET as usize).cast::<u64>().read() }
+    }
+
     /// The size of an array's elements.
     pub fn element_bytes(self) -> usize {
         self.ty().fields[0].storage.bytes().into()
@@ -119,10 +136,7 @@ impl Cell {
 
     /// The addresses of `count` elements from `start`.
     pub fn elements(self, start: u64, count: u64) -> Result<Range<*mut u8>, TrapKind> {
-        assert!(self.ty().category == Category::Array);
-        // SAFETY: an array has its length there.
-        let length = unsafe { self.at(FIELDS_OFFSET as usize).cast::<u64>().read() };
-        let range = bounded(start, count, length).ok_or(TrapKind::ArrayOutOfBounds)?;
+        let range = bounded(start, count, self.length()).ok_or(TrapKind::ArrayOutOfBounds)?;
         let address = |index: usize| self.at(ELEMENTS_OFFSET as usize + index * self.element_bytes());
         Ok(address(range.start)..address(range.end))
     }

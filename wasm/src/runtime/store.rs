@@ -8,12 +8,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 use tierup_backend::{Backend, Event, Settings, events};
-use tierup_heap::{Collection, CollectionKind, Heap, Roots, Tracer};
+use tierup_heap::{CellPtr, Collection, CollectionKind, Heap, Roots, Tracer};
 
+use super::call::Panic;
 use super::holdings::{Held, LEAST_WEIGHT};
 use super::memory::Mapping;
 use super::tiering::Tiering;
-use super::{Function, Owned};
+use super::{Function, Owned, objects};
 use crate::{Error, Result, TrapKind};
 
 const VALUE_STACK_BYTES: usize = 32 << 20;
@@ -96,21 +97,25 @@ impl Store {
     }
 
     /// A store whose objects live in a heap that it shares, such as a JavaScript engine's. It frees each instance,
-    /// memory, table, global and host function once the heap no longer reaches its [`Store::anchor`].
+    /// memory, table, global, tag and host function once the heap no longer reaches its [`Store::anchor`].
     ///
     /// # Safety
-    /// Across an allocation in that heap, a handle is held only together with its anchor, or under [`Store::pin`].
+    /// The heap has no other store. Across an allocation in it, a handle is held only together with its anchor, under
+    /// [`Store::pin`], or on the native stack during a call into the store. The store is never [cleared](Store::clear).
     pub unsafe fn with_heap(backend: &Backend, heap: &Heap) -> Result<Rc<Store>> {
         let store = Self::create(backend, true)?;
         store.heap.get_or_init(|| heap.clone()).add_roots(store.this.clone());
+        heap.set_delegate(store.this.clone());
         Ok(store)
     }
 
     /// Frees every instance, and keeps the compiled code of modules for the next ones. Using an older handle then
-    /// panics, as does calling this from a host function.
+    /// panics, as does calling this from a host function or a listener.
     pub fn clear(&self) {
-        assert!(self.activations().next().is_none(), "a store was cleared while it was running");
+        let is_idle = self.activations().next().is_none() && self.pins.get() == 0;
+        assert!(is_idle, "a store was cleared while it was running");
         self.id.set(fresh_id());
+        self.reserved.set(0);
         self.tiering.retain_functions(|_| false);
         drop((self.handles.take(), self.held.take()));
         self.tiering.drop_unused_modules(self.backend.settings());
@@ -169,8 +174,12 @@ impl Store {
         self.pending.replace(Some(error.into()));
     }
 
+    /// If a host function has panicked, the panic goes on from here.
     pub(crate) fn take_error(&self) -> Error {
-        self.pending.take().expect("code that fails says why")
+        match self.pending.take().expect("code that fails says why") {
+            Error::Host(error) => Error::Host(Panic::resume_if_any(error)),
+            error => error,
+        }
     }
 }
 
@@ -178,6 +187,11 @@ impl Roots for Store {
     fn trace(&self, tracer: &mut Tracer) {
         self.trace_holdings(tracer);
         self.handles.borrow().iter().filter_map(Weak::upgrade).for_each(|object| tracer.visit_word(&object));
+    }
+
+    fn trace_delegated(&self, cell: CellPtr, tracer: &mut Tracer) {
+        // SAFETY: only this store's objects are delegated.
+        self.trace_object(unsafe { objects::Cell::from_bits(cell.address() as u64) }, tracer);
     }
 
     fn sweep(&self, tracer: &Tracer) {

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Settings, Tier};
 
 use super::native::{self, Origin};
+use super::stack_words::StackWords;
 use super::{Function, Owned, Store, Vm};
 use crate::Module;
 use crate::cache::{self, ModuleCache};
@@ -77,6 +78,8 @@ pub(crate) struct ModuleState {
     code: RefCell<Vec<Code>>,
     /// Alive for as long as more instances can be made.
     source: Weak<()>,
+    /// Whether the latest collection found a frame of its compiled code, which can outlive its instance.
+    is_running: Cell<bool>,
     cache: Option<ModuleCache>,
     /// Ways into loops that came from the cache, until they are asked for.
     spare_loop_entries: RefCell<Vec<(Request, Code)>>,
@@ -140,9 +143,17 @@ impl Tiering {
         let new = || {
             let functions = info.functions.iter().map(|_| OnceCell::new()).collect();
             let (bytecode, code, source) = (RefCell::default(), RefCell::default(), Arc::downgrade(source));
-            let (cache, spare_loop_entries) = (ModuleCache::open(backend, info), RefCell::default());
-            let state =
-                ModuleState { info: info.clone(), functions, bytecode, code, source, cache, spare_loop_entries };
+            let (cache, (is_running, spare_loop_entries)) = (ModuleCache::open(backend, info), Default::default());
+            let state = ModuleState {
+                info: info.clone(),
+                functions,
+                bytecode,
+                code,
+                source,
+                is_running,
+                cache,
+                spare_loop_entries,
+            };
             state.restore_cached_code(backend);
             self.link_waiting_functions();
             Rc::new(state)
@@ -154,10 +165,19 @@ impl Tiering {
         self.modules.borrow().get(&address).cloned()
     }
 
-    /// Frees the code of each module that has no instance and can get none, unless a profile may name it.
+    pub(super) fn note_running_code(&self, stack: &StackWords) {
+        let is_running =
+            |code: &Code| stack.point_into(code.entry().addr()..code.entry().addr() + code.metadata().size);
+        self.modules
+            .borrow()
+            .values()
+            .for_each(|state| state.is_running.set(state.code.borrow().iter().any(is_running)));
+    }
+
+    /// Frees the code of each module that has no instance and can get none, unless it runs or a profile may name it.
     pub fn drop_unused_modules(&self, settings: &Settings) {
         let is_used = |state: &Rc<ModuleState>| Rc::strong_count(state) > 1 || state.source.strong_count() > 0;
-        self.modules.borrow_mut().retain(|_, state| settings.profile || is_used(state));
+        self.modules.borrow_mut().retain(|_, state| settings.profile || state.is_running.get() || is_used(state));
     }
 
     /// Forgets the functions that are about to be freed.
@@ -264,7 +284,6 @@ impl Store {
         };
         match state.best.get() {
             None if tier > Tier::Interpreter => self.request(vm, Request { function, tier, entry: None }, heat),
-
             Some((best, _)) if tier > best => {
                 self.request(vm, Request { function, tier, entry: None }, heat / OPTIMIZING_DISCOUNT)
             }

@@ -4,9 +4,10 @@
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
+use tierup_heap::Header;
 
 use super::{HeapType, RefType, Signature, ValType};
-use crate::runtime::objects::FIELDS_OFFSET;
+use crate::runtime::objects::{self, FIELDS_OFFSET};
 
 /// How many levels of supertypes a cast can test with one load.
 pub(crate) const DISPLAY_DEPTH: usize = 8;
@@ -148,6 +149,12 @@ pub(crate) struct Field {
     pub traced: bool,
 }
 
+impl Field {
+    pub fn holds_functions(&self) -> bool {
+        !self.traced && matches!(self.storage, Storage::Value(ValType::Ref(_)))
+    }
+}
+
 #[repr(C)]
 pub(crate) struct DefinedType {
     /// Where a struct's references are. The collector reads this, as the first thing that an object's type points to.
@@ -165,6 +172,8 @@ pub(crate) struct DefinedType {
     pub fields: Box<[Field]>,
     /// Of an object; for an array, without the elements.
     pub size: u32,
+    /// The first word of each object.
+    pub header: Header,
 }
 
 #[derive(Default)]
@@ -233,6 +242,7 @@ impl Registry {
             let is_final = definition.is_final;
             let traced = fields.iter().filter(|field| field.traced).map(|field| field.offset);
             let traced_offsets = traced.collect::<Vec<_>>().leak();
+            let header = objects::header(category, &fields);
             let ty = DefinedType {
                 traced_offsets,
                 display,
@@ -245,6 +255,7 @@ impl Registry {
                 signature,
                 fields,
                 size,
+                header,
             };
             self.types.push(Box::leak(Box::new(ty)));
         }

@@ -81,3 +81,42 @@ fn host_functions_can_call_back_throw_and_fail() {
         assert_eq!(run(5).unwrap(), [Value::I32(106)]);
     }
 }
+
+#[test]
+fn a_host_function_s_panic_passes_through_code_that_cannot_catch_it() {
+    let text = r#"(module (import "" "host" (func $host))
+      (func (export "run") (block $caught (try_table (catch_all $caught) (call $host)))))"#;
+    for mode in MODES {
+        let store = Store::new(&backend(mode)).unwrap();
+        let host = Func::new(&store, FuncType::new(&[], &[]), |_, _, _| std::panic::resume_unwind(Box::new(7)));
+        let run = Instance::new(&store, &module(text), &[Extern::Func(host)]).unwrap().function(&store, "run").unwrap();
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run.call(&store, &[])));
+        assert_eq!(outcome.unwrap_err().downcast_ref(), Some(&7));
+        store.clear();
+    }
+}
+
+#[test]
+fn an_interrupt_is_noticed_after_a_bulk_operation() {
+    let text = r#"(module (import "" "stop" (func $stop)) (memory 1)
+      (func (export "run") (call $stop) (memory.fill (i32.const 0) (i32.const 1) (i32.const 9))))"#;
+    for mode in MODES {
+        let store = Store::new(&backend(&format!("{mode} wasm.interruptible=true"))).unwrap();
+        let stop = Func::new(&store, FuncType::new(&[], &[]), |store, _, _| {
+            store.backend().limit().raise(tierup_backend::Interrupt::Terminate);
+            Ok(())
+        });
+        let run = Instance::new(&store, &module(text), &[Extern::Func(stop)]).unwrap().function(&store, "run").unwrap();
+        assert!(matches!(run.call(&store, &[]), Err(Error::Trap(trap)) if trap.kind == TrapKind::Interrupted));
+    }
+}
+
+#[test]
+fn clearing_a_store_gives_back_its_allowance() {
+    let store = Store::new(&backend("wasm.max-bytes=1000000")).unwrap();
+    let instantiate = || Instance::new(&store, &module("(module (memory 10))"), &[]);
+    instantiate().unwrap();
+    assert!(matches!(instantiate(), Err(Error::Limit(_))));
+    store.clear();
+    instantiate().unwrap();
+}

@@ -1,0 +1,32 @@
+;; The module that lifetimes.js makes many instances of.
+(module
+  (type $answer (func (result i32)))
+  (type $closure (struct (field anyref) (field (ref $answer))))
+  (type $list (array (ref $answer)))
+  (import "host" "call" (func $call (result i32)))
+  (memory (export "memory") 1)
+  (table 1 1 funcref)
+  (tag $tag (export "tag") (param i32))
+  (tag $carrier (export "carrier") (param funcref))
+  (elem (i32.const 0) $answer)
+  (data (i32.const 0) "\2a")
+  (func $answer (export "answer") (result i32) (i32.load (i32.const 0)))
+  (func (export "inStruct") (result anyref) (struct.new $closure (ref.i31 (i32.const 0)) (ref.func $answer)))
+  (func (export "inArray") (result anyref) (array.new $list (ref.func $answer) (i32.const 3000)))
+  (func (export "inException") (throw $carrier (ref.func $answer)))
+  (func (export "fail") (throw $tag (i32.const 7)))
+  (func (export "fromStruct") (param anyref) (result i32)
+    (call_ref $answer (struct.get $closure 1 (ref.cast (ref $closure) (local.get 0)))))
+  (func (export "fromArray") (param anyref) (result i32)
+    (call_ref $answer (array.get $list (ref.cast (ref $list) (local.get 0)) (i32.const 2999))))
+
+  ;; After its call, each of these needs less of its instance than the one before.
+  (func (export "thenTable") (result i32) (i32.add (call $call) (call_indirect (type $answer) (i32.const 0))))
+  (func (export "thenMemory") (result i32) (i32.add (call $call) (i32.load (i32.const 0))))
+  (func (export "thenNothing") (result i32) (i32.add (call $call) (i32.const 42)))
+
+  (global $next (export "next") (mut funcref) (ref.null func))
+  (func (export "takeNext") (result i32)
+    (ref.cast (ref $answer) (global.get $next))
+    (global.set $next (ref.null func))
+    (return_call_ref $answer)))
