@@ -15,6 +15,7 @@ use crate::UnhandledRejections;
 /// A function and its arguments.
 #[derive(Clone, Copy)]
 pub(super) struct Callback(tierup_vm::Store, usize);
+tierup_vm::trace_fields!(Callback { 0 });
 
 impl Callback {
     pub fn new(vm: &mut Vm, function: Value, arguments: &[Value]) -> JsResult<Callback> {
@@ -69,7 +70,7 @@ struct Loop {
 impl Trace for Loop {
     fn trace(&self, tracer: &mut Tracer) {
         let callbacks = self.ticks.iter().chain(self.timers.values().map(|timer| &timer.callback));
-        callbacks.for_each(|callback| callback.0.trace(tracer));
+        callbacks.for_each(|callback| callback.trace(tracer));
         tracer.count_external(self.ticks.len() * size_of::<Callback>() + self.timers.len() * TIMER_BYTES);
     }
 }
@@ -105,10 +106,8 @@ pub(super) fn next_tick(vm: &Vm, callback: Callback) {
 }
 
 pub(super) fn set_timer(vm: &Vm, callback: Callback, schedule: Schedule) -> TimerId {
-    let mut state = vm.state::<Loop>().edit();
-    vm.heap.add_external(TIMER_BYTES);
-    let id = TimerId(state.last_number + 1);
-    state.insert(id, Timer { callback, schedule, slot: Default::default(), keeps_loop_alive: true }, vm.clock().peek());
+    let id = TimerId(vm.state::<Loop>().last_number + 1);
+    start_timer(vm, id, callback, schedule, true);
     id
 }
 
@@ -125,16 +124,13 @@ pub(super) fn set_keeps_loop_alive(vm: &Vm, id: TimerId, keeps_loop_alive: bool)
     }
 }
 
-pub(super) fn keeps_loop_alive(vm: &Vm, id: TimerId) -> bool {
-    vm.state::<Loop>().timers.get(&id).is_some_and(|timer| timer.keeps_loop_alive)
-}
-
-/// Starts a pending timer's wait again.
-pub(super) fn refresh_timer(vm: &Vm, id: TimerId) {
+/// Starts a timer's wait, whether it is new, is pending or has fired.
+pub(super) fn start_timer(vm: &Vm, id: TimerId, callback: Callback, schedule: Schedule, keeps_loop_alive: bool) {
     let mut state = vm.state::<Loop>().edit();
-    if let Some(timer) = state.remove(id) {
-        state.insert(id, timer, vm.clock().peek());
+    if state.remove(id).is_none() {
+        vm.heap.add_external(TIMER_BYTES);
     }
+    state.insert(id, Timer { callback, schedule, slot: Default::default(), keeps_loop_alive }, vm.clock().peek());
 }
 
 /// Runs what must run before the next task: ticks and promise jobs.

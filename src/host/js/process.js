@@ -71,14 +71,15 @@ const process = {
   },
 
   once(event, listener) {
-    return process.on(event, function first(...parameters) {
+    function first(...parameters) {
       process.off(event, first);
       listener.apply(process, parameters);
-    });
+    }
+    return process.on(event, Object.assign(first, { listener }));
   },
 
   off(event, listener) {
-    listeners.set(event, process.listeners(event).filter((other) => other !== listener));
+    listeners.set(event, process.listeners(event).filter((other) => other !== listener && other.listener !== listener));
     return process;
   },
 

@@ -56,7 +56,7 @@ fn parse(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 /// `(href, index of the part, text)`
 fn change(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
     let (mut url, text) = (Url::parse(&to_text(vm, call.arg(0))?), to_text(vm, call.arg(2))?);
-    let (.., set) = PARTS[call.arg(1).to_uint32(vm)? as usize];
+    let (.., set) = PARTS.get(call.arg(1).to_uint32(vm)? as usize).ok_or_else(|| vm.type_error("Invalid URL part"))?;
     url.iter_mut().for_each(|url| set(url, &text));
     describe(vm, url)
 }
