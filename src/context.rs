@@ -155,8 +155,7 @@ impl Context {
 
     /// The value that was thrown, if this is the engine's latest exception.
     pub fn thrown(&mut self, exception: &Exception) -> Option<Handle> {
-        let host = Host::of(self.vm());
-        (host.exception_count == exception.number).then(|| Handle::new(self.vm(), host.last_exception))
+        exception.value(self.vm()).map(|value| Handle::new(self.vm(), value))
     }
 
     /// A value as `console.log` shows it inside an object.
@@ -164,6 +163,7 @@ impl Context {
         self.enter(|vm| host::inspect::inspect(vm, value.get(vm)))
     }
 
+    /// Frees all that nothing reaches.
     pub fn collect_garbage(&mut self) {
         self.vm().heap.collect(CollectionKind::Major);
     }
@@ -183,6 +183,7 @@ impl Context {
         self.0[0].backend.events()
     }
 
+    /// The counts of the events so far.
     pub fn stats(&self) -> Stats {
         self.events().stats()
     }

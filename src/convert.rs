@@ -1,7 +1,6 @@
 //! Making JavaScript values and functions from Rust ones, and reading them back.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,19 +12,31 @@ use crate::{Context, Error, Handle};
 
 type Closure = dyn Fn(&mut Context, &[Handle]) -> Result<Handle, Error>;
 
-struct Callback(Rc<Closure>);
+/// Has its closure until it is dropped.
+struct Callback(Option<Box<Closure>>);
 trace_fields!(Callback {});
 
+impl Drop for Callback {
+    /// The collector drops this and must not be left half done, so a panic in what the closure captured stops here.
+    fn drop(&mut self) {
+        std::mem::forget(catch_unwind(AssertUnwindSafe(|| self.0 = None)));
+    }
+}
+
 fn call_closure(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
-    let closure = call.captured().as_gc::<Callback>().expect("the function has its closure").0.clone();
+    let (host, callback) = (Host::of(vm), call.captured().as_gc::<Callback>().expect("the function has a callback"));
+    let closure = callback.0.as_ref().expect("the callback is alive");
     let arguments: Vec<Handle> = call.args.iter().map(|&argument| Handle::new(vm, argument)).collect();
+    host.edit().open_callbacks += 1;
     // Generated code cannot be unwound, so a panic ends the script first, and goes on from where that was entered.
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         let result = closure(Context::of(vm), &arguments);
         result.map(|result| result.get(vm))
     }));
+    host.edit().open_callbacks -= 1;
+    tierup_heap::keep_alive(callback);
     let outcome = outcome.map_err(|panic| {
-        Host::of(vm).edit().panic = Some(panic);
+        host.edit().panic = Some(panic);
         vm.terminate()
     });
     match outcome? {
@@ -36,6 +47,7 @@ fn call_closure(vm: &mut Vm, call: &Call<'_>) -> JsResult<Value> {
 }
 
 impl Context {
+    /// `undefined`
     pub fn undefined(&mut self) -> Handle {
         Handle::new(self.vm(), Value::UNDEFINED)
     }
@@ -82,7 +94,7 @@ impl Context {
     pub fn function(&mut self, closure: impl Fn(&mut Context, &[Handle]) -> Result<Handle, Error> + 'static) -> Handle {
         static FUNCTION: Native = Native::new("", 0, call_closure);
         let vm = self.vm();
-        let callback = Gc::new(&vm.heap, Callback(Rc::new(closure)));
+        let callback = Gc::new(&vm.heap, Callback(Some(Box::new(closure))));
         let function = FUNCTION.closure(vm, callback);
         Handle::new(vm, function.into())
     }

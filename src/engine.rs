@@ -18,6 +18,7 @@ pub enum UnhandledRejections {
     None,
 }
 
+/// What an [`Engine`] starts with.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Tiers, thresholds and the heap's limit.
@@ -46,6 +47,7 @@ impl Drop for Engine {
 }
 
 impl Engine {
+    /// Starts an engine for the calling thread.
     pub fn new(mut options: Options) -> Result<Engine, Error> {
         options.settings.wasm_interruptible |= options.timeout.is_some();
         let backend = Backend::new(options.settings.clone());

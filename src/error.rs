@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -11,6 +12,7 @@ use tierup_vm::{ErrorKind, StackTrace, Throw, Value, Vm};
 use crate::host::{self, Host};
 use crate::interrupt::Stop;
 
+/// Why a call into the engine failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -50,8 +52,19 @@ pub struct Exception {
     pub text: String,
     /// Where the error was made, or where the syntax is wrong.
     pub location: Option<Location>,
-    /// Which of the engine's exceptions this was.
-    pub(crate) number: u64,
+    id: ExceptionId,
+}
+
+/// Tells an [`Exception`] from every other, those of other engines included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ExceptionId(u64);
+
+impl Exception {
+    /// What was thrown, if this is the engine's latest exception.
+    pub(crate) fn value(&self, vm: &Vm) -> Option<Value> {
+        let host = Host::of(vm);
+        (host.last_exception_id == Some(self.id)).then_some(host.last_exception)
+    }
 }
 
 /// A place in a source file. Lines and columns start at 1.
@@ -82,18 +95,18 @@ impl Error {
             Err(Ok(_)) => exception.to_string(),
             Err(Err(_)) => return Error::termination(vm),
         };
-        let mut host = Host::of(vm).edit();
-        (host.last_exception, host.exception_count) = (exception, host.exception_count + 1);
-        Error::Uncaught(Box::new(Exception { text: text + &stack, location, number: host.exception_count }))
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (mut host, id) = (Host::of(vm).edit(), ExceptionId(NEXT_ID.fetch_add(1, Ordering::Relaxed)));
+        (host.last_exception, host.last_exception_id) = (exception, Some(id));
+        Error::Uncaught(Box::new(Exception { text: text + &stack, location, id }))
     }
 
     /// Throws this in the program. The latest exception is thrown as the very value that it was.
     pub(crate) fn rethrow(self, vm: &mut Vm) -> Throw {
-        let host = Host::of(vm);
         match self {
             _ if vm.is_terminating() => vm.terminate(),
             Error::Exit(status) => host::exit(vm, status),
-            Error::Uncaught(exception) if exception.number == host.exception_count => vm.throw(host.last_exception),
+            Error::Uncaught(exception) if let Some(value) = exception.value(vm) => vm.throw(value),
             Error::Conversion(_) => vm.type_error(self.to_string()),
             other => vm.throw_error(ErrorKind::Error, &other.to_string()),
         }
@@ -101,13 +114,14 @@ impl Error {
 
     fn termination(vm: &mut Vm) -> Error {
         let interrupter = Host::of(vm).interrupter();
-        let error = match interrupter.reason() {
+        let error = match interrupter.deliver() {
             Some(Stop::Exit(status)) => Error::Exit(status),
             Some(Stop::Timeout(limit)) => Error::Timeout(limit),
             _ if vm.is_out_of_memory() => Error::OutOfMemory { limit: vm.backend.settings().gc_max_bytes },
             _ => Error::Interrupted,
         };
-        if vm.frames().next().is_none() {
+        // A promise job or WebAssembly code calls the embedder's functions with no frame of a script below them.
+        if vm.frames().next().is_none() && Host::of(vm).open_callbacks == 0 {
             interrupter.reset();
             vm.resume_after_termination();
         }

@@ -9,16 +9,27 @@
 //!
 //! An [`Engine`] belongs to the thread that made it, and any number may run side by side. Most methods are on
 //! [`Context`], which an engine dereferences to.
+//!
+//! Neither an engine nor a handle can be sent to another thread:
+//!
+//! ```compile_fail,E0277
+//! fn send(_: impl Send) {}
+//! send(tierup::Engine::new(tierup::Options::default()));
+//! ```
+//!
+//! Items that these pages hide serve the `tierup` command. They expose the engine's insides, and are not safe to use.
 
 mod context;
 mod convert;
 mod engine;
 mod error;
+#[doc(hidden)]
 pub mod explain;
 mod handle;
 #[doc(hidden)]
 pub mod host;
 mod interrupt;
+#[doc(hidden)]
 pub mod profile;
 mod source;
 mod wasm;

@@ -13,7 +13,6 @@ use crate::profile::{FunctionId, FunctionKind, Profile, Work};
 pub(super) struct FunctionTime {
     /// By tier.
     pub own: [u64; 3],
-    pub inlined: u64,
     pub total: u64,
 }
 
@@ -56,9 +55,7 @@ impl Times {
                 times.slow_moments.entry(site.code.cell().address()).or_default().push(sample.at);
             }
             let Work::Running(tier) = sample.work else { continue };
-            let function = times.functions.entry(top.function).or_default();
-            function.own[tier as usize] += 1;
-            function.inlined += u64::from(top.is_inlined);
+            times.functions.entry(top.function).or_default().own[tier as usize] += 1;
             let is_built_in = profile.function(top.function).kind == FunctionKind::BuiltIn;
             if let Some(site) = if is_built_in { calling_site } else { own_site } {
                 *times.sites.entry(site).or_default() += 1;

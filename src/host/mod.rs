@@ -27,6 +27,7 @@ use tierup_vm::{Gc, JsResult, JsString, Library, Realm, Value, Vm, trace_fields}
 
 pub use shell::exit;
 
+use crate::error::ExceptionId;
 use crate::handle::HandleTable;
 use crate::{Interrupter, Options};
 
@@ -58,9 +59,11 @@ pub(crate) struct Host {
     pub handles: Rc<HandleTable>,
     /// The file that the user named last.
     pub main: PathBuf,
-    /// The last exception that became an error, and how many have.
+    /// The last exception that became an error, and that error's id.
     pub last_exception: Value,
-    pub exception_count: u64,
+    pub last_exception_id: Option<ExceptionId>,
+    /// How many calls of the embedder's functions have not returned.
+    pub open_callbacks: usize,
     /// A panic of an embedder's function, on its way past the script that called it.
     pub panic: Option<Box<dyn std::any::Any + Send>>,
     interrupter: OnceCell<Interrupter>,

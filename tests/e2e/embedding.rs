@@ -68,6 +68,51 @@ crate::tests! {
         assert_eq!(text_of(&mut engine, "caught"), "undefined");
     }
 
+    fn a_time_limit_passes_through_a_rust_function_that_a_job_called() {
+        let mut engine = engine();
+        let (globals, spin) = (engine.globals(), engine.function(|context, _| context.eval("for (;;);")));
+        engine.set(&globals, "spin", &spin).unwrap();
+        engine.eval("Promise.resolve().then(spin).catch(() => {})").unwrap();
+        let _limit = engine.interrupter().after(Duration::from_millis(10)).unwrap();
+        assert!(matches!(engine.run_jobs(), Err(Error::Timeout(_))));
+        assert_eq!(text_of(&mut engine, "6 * 7"), "42");
+    }
+
+    fn a_time_limit_that_ran_out_between_calls_ends_with_its_watchdog() {
+        let mut engine = engine();
+        let limit = engine.interrupter().after(Duration::ZERO).unwrap();
+        while !engine.vm().limit().is_pending(tierup_backend::Interrupt::Terminate) {
+            std::thread::yield_now();
+        }
+        drop(limit);
+        assert_eq!(text_of(&mut engine, "for (var i = 0; i < 9; i++); i"), "9");
+    }
+
+    fn what_belongs_to_another_engine_is_refused() {
+        let (mut one, mut other) = (engine(), engine());
+        let [Err(Error::Uncaught(first)), Err(_)] = [one.eval("throw 1"), other.eval("throw 2")] else { panic!() };
+        assert!(other.thrown(&first).is_none());
+        let object = one.object();
+        drop(one);
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| other.get(&object, "a"))).is_err());
+        assert_eq!(text_of(&mut other, "6 * 7"), "42");
+    }
+
+    fn a_panic_in_dropping_a_rust_function_leaves_the_collector_whole() {
+        struct Fragile;
+        impl Drop for Fragile {
+            fn drop(&mut self) {
+                std::panic::resume_unwind(Box::new(()));
+            }
+        }
+        let mut engine = engine();
+        for fragile in [(); 10].map(|()| std::rc::Rc::new(Fragile)) {
+            engine.function(move |context, _| Ok(context.number(std::rc::Rc::strong_count(&fragile) as f64)));
+        }
+        engine.collect_garbage();
+        assert_eq!(text_of(&mut engine, "6 * 7"), "42");
+    }
+
     fn each_thread_has_its_own_engine() {
         let sum = |n: u32| move || text_of(&mut engine(), &format!("var s = 0; for (let i = 0; i < 1e5; i++) s += {n}; s"));
         let threads = [1, 2, 3].map(|n| std::thread::spawn(sum(n)));
