@@ -208,10 +208,16 @@ impl Cursor {
     unsafe fn follow(self, outcome: u32) -> Value {
         match outcome {
             generic::NEXT => self.next(),
-            generic::JUMP => self.jump::<false>((*self.pc).instruction.jump().unwrap_unchecked()),
+            generic::JUMP => self.jump::<false>(target_of(&*self.pc)),
             _ => self.to(throw),
         }
     }
+}
+
+/// Finding a branch's target takes the address of a copy of it, which must not be on a handler's stack.
+#[inline(never)]
+fn target_of(branch: &Op) -> Jump {
+    branch.instruction.jump().expect("only a branch jumps")
 }
 
 /// # Safety
