@@ -24,3 +24,9 @@ print(viaArrow(1, writer), ...viaGenerator(1, writer), viaSpread(1), strict(1, w
 const [kept, read] = later(1);
 kept[0] = "later";
 print(read());
+
+// Every way of calling one of its properties passes it as `this`.
+function viaOptionalCall(first) { arguments[1]?.(); return first; }
+function viaTag(first) { arguments[1]``; return first; }
+function viaLength(first) { arguments.length = arguments[1]; arguments.length(); return first; }
+print(...[viaOptionalCall, viaTag, viaLength].map(caller => caller(1, function () { this[0] = "written"; })));

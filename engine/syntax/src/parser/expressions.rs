@@ -285,7 +285,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn check_delete(&mut self, operand: Expr<'a>) -> Parsed<()> {
-        self.note_element_escape(operand);
+        self.note_property_escape(operand);
         match operand.kind {
             ExprKind::Identifier(_) if self.is_strict() => {
                 self.fail(operand.span.start, "Delete of an unqualified identifier in strict mode")
@@ -340,6 +340,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 QuestionDot if allow_calls => {
                     is_chain = true;
+                    self.note_property_escape(object);
                     object = self.node(start, ExprKind::Optional(object));
                     self.advance();
                     if matches!(self.kind(), LeftParen | LeftBracket) {
@@ -353,6 +354,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 TemplatePart | TemplateEnd => {
                     self.reject_pattern()?;
+                    self.note_property_escape(object);
                     ExprKind::TaggedTemplate { tag: object, template: self.template(true)? }
                 }
                 _ if is_chain => return Ok(self.node(start, ExprKind::Chain(object))),
@@ -380,7 +382,7 @@ impl<'a> Parser<'a, '_> {
     #[inline]
     fn call(&mut self, callee: Expr<'a>) -> Parsed<ExprKind<'a>> {
         self.reject_pattern()?;
-        self.note_element_escape(callee);
+        self.note_property_escape(callee);
         let arguments = self.arguments()?;
         if self.escaping_arguments > 0 {
             self.note_copied_arguments(callee, arguments);

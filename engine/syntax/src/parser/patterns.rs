@@ -130,10 +130,10 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// Notes that an element of `arguments` is changed or called, if `expression` is one.
+    /// Notes that a property of `arguments` is changed or called, if `expression` is one.
     #[inline]
-    pub(super) fn note_element_escape(&mut self, expression: Expr<'a>) {
-        if let ExprKind::Index { object, .. } = expression.kind
+    pub(super) fn note_property_escape(&mut self, expression: Expr<'a>) {
+        if let ExprKind::Index { object, .. } | ExprKind::Member { object, .. } = expression.kind
             && let ExprKind::Identifier(Name::ARGUMENTS) = object.kind
         {
             self.reference(Name::ARGUMENTS, Use::ESCAPES, object.span.start);
@@ -217,7 +217,7 @@ impl<'a> Parser<'a, '_> {
                 }
             }
             ExprKind::Member { .. } | ExprKind::PrivateMember { .. } | ExprKind::Index { .. } => {
-                self.note_element_escape(target)
+                self.note_property_escape(target)
             }
             ExprKind::Call { callee, .. } | ExprKind::Eval { callee, .. }
                 if allow_call && !self.is_strict() && !matches!(callee.kind, ExprKind::Super) => {}
