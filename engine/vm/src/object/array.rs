@@ -1,5 +1,7 @@
 //! Arrays: ordinary objects whose first slot is a `length` that follows their elements.
 
+use std::ops::Range;
+
 use crate::{
     Attributes, Descriptor, JsResult, Kind, List, Object, ObjectFlags, PropertyKey, Shape, Store, Value, Vm, key,
 };
@@ -114,20 +116,8 @@ impl Object {
                 length =
                     length.max(dense.iter().rposition(|value| !value.is_empty()).map_or(0, |last| last as u32 + 1));
             }
-            // Listing all the elements to remove a few would make a loop of `pop` quadratic.
-            let mut doomed = match self.flags().contains(ObjectFlags::SPARSE) && old - length <= 16 {
-                true => (length..old).filter(|&index| self.shape().find(PropertyKey::index(index)).is_some()).collect(),
-                false => self.sparse_indices(),
-            };
-            doomed.sort_unstable_by(|a, b| b.cmp(a));
-            for index in doomed {
-                match self.shape().find(PropertyKey::index(index)).filter(|_| index >= length) {
-                    Some((slot, attributes)) if attributes.contains(Attributes::CONFIGURABLE) => {
-                        self.remove_property(vm, PropertyKey::index(index), slot);
-                    }
-                    Some(_) => length = index + 1,
-                    None => break,
-                }
+            if self.flags().contains(ObjectFlags::SPARSE) {
+                length = self.delete_sparse_elements(vm, length..old);
             }
             let kept = dense.len().min(length as usize);
             if store.capacity() > 4 * kept + 64 {
@@ -138,6 +128,26 @@ impl Object {
         }
         self.store_array_length(length);
         length == wanted
+    }
+
+    /// Deletes the sparse elements in a range from the last on, until one refuses. Gives the index after that one, or
+    /// else the range's start.
+    fn delete_sparse_elements(self, vm: &Vm, range: Range<u32>) -> u32 {
+        // Removing one element at a time must not list all the others each time.
+        let mut doomed =
+            if range.len() <= self.shape().slot_count() { range.clone().collect() } else { self.sparse_indices() };
+        doomed.retain(|index| range.contains(index));
+        doomed.sort_unstable();
+        for index in doomed.into_iter().rev() {
+            match self.shape().find(PropertyKey::index(index)) {
+                Some((slot, attributes)) if attributes.contains(Attributes::CONFIGURABLE) => {
+                    self.remove_property(vm, PropertyKey::index(index), slot);
+                }
+                Some(_) => return index + 1,
+                None => {}
+            }
+        }
+        range.start
     }
 
     /// <https://tc39.es/ecma262/#sec-arraysetlength>
