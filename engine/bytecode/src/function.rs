@@ -47,7 +47,8 @@ impl From<&str> for Text {
 pub enum Constant {
     Number(f64),
     String(Text),
-    BigInt(#[serde(with = "crate::image::big_integer")] num_bigint::BigInt),
+    /// As written, without the separators and the `n`.
+    BigInt(Box<str>),
     /// `Symbol.iterator`. It may stand wherever a property name does.
     IteratorSymbol,
     /// The distinct names of an object literal, none an array index.

@@ -134,17 +134,3 @@ impl<'de> Deserialize<'de> for Access {
         u8::deserialize(deserializer).map(Access::from_bits_retain)
     }
 }
-
-pub(crate) mod big_integer {
-    use num_bigint::BigInt;
-
-    use super::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(value: &BigInt, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&value.to_signed_bytes_le())
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BigInt, D::Error> {
-        <&[u8]>::deserialize(deserializer).map(BigInt::from_signed_bytes_le)
-    }
-}

@@ -88,16 +88,6 @@ fn is_array_index(text: &[u8]) -> bool {
     is_canonical && str::from_utf8(text).is_ok_and(|text| text.parse().is_ok_and(|index: u32| index != u32::MAX))
 }
 
-fn big_integer(text: &[u8]) -> num_bigint::BigInt {
-    let (radix, digits) = match text {
-        [b'0', b'x' | b'X', digits @ ..] => (16, digits),
-        [b'0', b'o' | b'O', digits @ ..] => (8, digits),
-        [b'0', b'b' | b'B', digits @ ..] => (2, digits),
-        _ => (10, text),
-    };
-    num_bigint::BigInt::parse_bytes(digits, radix).expect("the scanner checked the digits")
-}
-
 impl<'a> Generator<'a> {
     pub(super) fn literal(&mut self, literal: Expr<'a>, dst: Register) {
         self.asm.position = literal.span.start;
@@ -114,7 +104,7 @@ impl<'a> Generator<'a> {
                 return self.emit(Instruction::NewRegExp { dst, constant });
             }
             ExprKind::String(text) => self.asm.string(text.into()),
-            ExprKind::BigInt(text) => self.asm.constant(Constant::BigInt(big_integer(text.0))),
+            ExprKind::BigInt(text) => self.asm.constant(Constant::BigInt(text.to_string().replace('_', "").into())),
             _ => unreachable!("the parser allows this expression only where it is handled"),
         };
         self.load_argument(dst, constant.into());

@@ -12,7 +12,7 @@ use tierup_heap::{Gc, Trace, Tracer};
 use crate::cache::{CallCache, ConstructCache, ElementCache, GlobalCache, PropertyCache, Seen};
 use crate::interpreter::{Handler, first_handler};
 use crate::tiering::LOOP_BATCH;
-use crate::{Attributes, BigInt, Code, JsResult, Kind, List, Object, PropertyKey, Shape, Store, Value, Vm, key};
+use crate::{Attributes, Code, JsResult, JsString, Kind, List, Object, PropertyKey, Shape, Store, Value, Vm, key};
 
 /// The most slots that an object literal has inline.
 const MAX_LITERAL_CAPACITY: usize = 128;
@@ -275,7 +275,7 @@ fn materialize(vm: &mut Vm, constant: &Constant) -> JsResult<Value> {
     Ok(match constant {
         Constant::Number(number) => (*number).into(),
         Constant::String(text) => vm.intern(text.into()).into(),
-        Constant::BigInt(value) => BigInt::new(vm, value)?.into(),
+        Constant::BigInt(digits) => Value::from(JsString::from_str(vm, digits)).to_bigint(vm)?.into(),
         Constant::IteratorSymbol => vm.well_known("iterator").into(),
         Constant::Keys(keys) => {
             let capacity =
