@@ -24,6 +24,7 @@
 pub mod coroutine;
 mod function;
 mod generator;
+pub mod holder;
 pub mod image;
 mod instruction;
 mod liveness;

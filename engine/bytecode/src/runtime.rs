@@ -60,6 +60,9 @@ pub enum Runtime {
     DeleteGlobal,
     /// `(object of a with statement or variables of eval, name, whether it is the former)`
     HasBinding,
+    /// `(scope, depth, count, name)`: of `count` cells with holders, the first of them `depth` parents above `scope`,
+    /// the one whose holder has the name, or `undefined`.
+    FindHolder,
     /// `(object, name, strict)`
     GetBinding,
     /// `(object, name, value, strict)`

@@ -104,8 +104,9 @@ pub fn compile_eval(source: Rc<Source>, site: Option<&EvalSite>, options: Option
         let goal = Goal::Eval { context: Context::empty(), private_names: &[] };
         return Unit::new(source, options).program(goal, Environment::default(), options);
     };
-    let in_class = site.environment.link.scopes().filter(|_| site.context.contains(Context::STRICT));
-    let bindings = in_class.flat_map(|scope| &scope.bindings);
+    let may_use_private_names = site.context.contains(Context::STRICT) && source.text.contains(&b'#');
+    let bindings =
+        site.environment.link.scopes().take_while(|_| may_use_private_names).flat_map(|scope| &scope.bindings);
     let private_names: Vec<Name> =
         bindings.filter(|it| matches!(it.kind, VariableKind::Private(_))).map(|it| it.name).collect();
     let goal = Goal::Eval { context: site.context, private_names: &private_names };

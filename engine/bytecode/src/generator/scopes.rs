@@ -11,9 +11,9 @@ use tierup_syntax::ast::FunctionId;
 use tierup_syntax::scope::{PrivateKind, Scope, ScopeFlags, ScopeKind, Use, Variable, VariableKind};
 use tierup_syntax::{Error, Name};
 
-use super::Generator;
 use super::literals::Naming;
-use crate::{Access, FunctionFlags, Instruction, Register, Special};
+use super::{Argument, Generator};
+use crate::{Access, FunctionFlags, Instruction, Register, Special, holder};
 
 /// Past this many registers, variables go to scope cells, to leave room for temporaries.
 const MOST_VARIABLE_REGISTERS: usize = 16384;
@@ -95,6 +95,17 @@ pub struct Link {
 impl Link {
     pub fn scopes(&self) -> impl Iterator<Item = &Rc<StaticScope>> {
         std::iter::successors(self.scope.as_ref(), |scope| scope.parent.scope.as_ref())
+    }
+
+    /// This link, or the next if this leads to outer `eval` code that declares nothing. So code that evaluates itself
+    /// over and over does not make each look-up longer.
+    fn past_empty_eval(&self) -> Link {
+        match self.scope.as_ref().filter(|_| self.closed_at.is_some()) {
+            Some(scope) if scope.kind == ScopeKind::Eval && scope.bindings.is_empty() => {
+                Link { closed_at: scope.parent.closed_at.or(self.closed_at), ..scope.parent.clone() }
+            }
+            _ => self.clone(),
+        }
     }
 }
 
@@ -219,8 +230,12 @@ impl<'a> Generator<'a> {
             scope.flags.contains(ScopeFlags::EXTENSIBLE) && takes_eval_vars && scope.kind != ScopeKind::Script;
 
         let (level, mut size) = (self.environment.level + 1, layout.reserved);
-        let holder = (is_with || is_extensible).then_some(Holder { slot: Slot { level, index: size }, is_with });
-        size += u32::from(holder.is_some());
+        let holder =
+            (is_with || is_extensible).then_some(Holder { slot: Slot { level, index: holder::OBJECT }, is_with });
+        if holder.is_some() {
+            debug_assert_eq!(layout.reserved, 0);
+            size = holder::SLOT_COUNT;
+        }
         let most_registers = match self.coroutine {
             Some(_) => MOST_VARIABLE_REGISTERS.min(outside.registers + MOST_SAVED_VARIABLES),
             None => MOST_VARIABLE_REGISTERS,
@@ -260,6 +275,9 @@ impl<'a> Generator<'a> {
         if size > 0 {
             self.push_cell(undefined, size);
         }
+        if let Some(holder) = holder {
+            self.link_holder(holder);
+        }
         bindings.sort_unstable_by_key(|binding| binding.name);
         let scope = StaticScope {
             kind: scope.kind,
@@ -268,10 +286,24 @@ impl<'a> Generator<'a> {
             bindings: bindings.into(),
             holder,
             hoisted_from_blocks: scope.hoisted_from_blocks.into(),
-            parent: outside.link.clone(),
+            parent: outside.link.past_empty_eval(),
         };
         self.environment.link = Link { scope: Some(Rc::new(scope)), closed_at: None };
         outside
+    }
+
+    fn link_holder(&mut self, Holder { slot, is_with }: Holder) {
+        let next = self.environment.link.scopes().find_map(|scope| scope.holder);
+        self.scoped(|this| {
+            if is_with {
+                let src = this.loaded(true);
+                this.set_slot(Slot { index: holder::IS_WITH, ..slot }, src);
+            }
+            if let Some(next) = next {
+                let src = this.loaded(Argument::Int((slot.level - next.slot.level) as i32));
+                this.set_slot(Slot { index: holder::NEXT, ..slot }, src);
+            }
+        });
     }
 
     fn guards_parameters(&self, scope: ScopeKind) -> bool {

@@ -6,9 +6,9 @@ use super::assembler::Label;
 use super::control::{Cleanup, Control, Exit};
 use super::literals::{Naming, int32, number_value};
 use super::patterns::Mode;
-use super::scopes::Layout;
+use super::scopes::{Layout, Slot};
 use super::{Generator, StopKind};
-use crate::{Comparison, FunctionFlags, Instruction, Register, Runtime, Special};
+use crate::{Comparison, FunctionFlags, Instruction, Register, Runtime, Special, holder};
 
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, statements: &[Statement<'a>]) {
@@ -64,7 +64,7 @@ impl<'a> Generator<'a> {
                 self.runtime(Runtime::ToObject, object, &[src.into()]);
                 self.clear_completion();
                 let outside = self.enter(scope, Layout::default());
-                self.set_slot(super::scopes::Slot { level: self.environment.level, index: 0 }, object);
+                self.set_slot(Slot { level: self.environment.level, index: holder::OBJECT }, object);
                 self.statement(body);
                 self.leave(outside);
             }

@@ -4,9 +4,13 @@ use tierup_syntax::Name;
 use tierup_syntax::ast::FunctionId;
 use tierup_syntax::scope::{ScopeKind, VariableKind};
 
-use super::Generator;
-use super::scopes::{Place, Resolution, StaticScope};
-use crate::{Access, Instruction, Register, Runtime, Special};
+use super::assembler::Label;
+use super::scopes::{Holder, Place, Resolution, StaticScope};
+use super::{Argument, Generator};
+use crate::{Access, ConstantIndex, Instruction, Register, Runtime, Special, holder};
+
+/// Each of these has code of its own, which skips it quickly if `eval` has declared nothing there.
+const MOST_INLINE_HOLDERS: usize = 4;
 
 pub struct VariableReference {
     pub name: Name,
@@ -42,7 +46,8 @@ impl Generator<'_> {
         }
         self.asm.position = position;
         let (holder, found, constant) = (self.temporary(), self.asm.label(), self.name_constant(name));
-        for candidate in &resolution.holders {
+        let (near, far) = resolution.holders.split_at(resolution.holders.len().min(MOST_INLINE_HOLDERS));
+        for candidate in near {
             let next = self.asm.label();
             self.get_slot(holder, candidate.slot, Access::SET_ONCE);
             self.jump_if_special(true, holder, Special::Undefined, next);
@@ -61,9 +66,41 @@ impl Generator<'_> {
             self.jump(found);
             self.asm.bind(next);
         }
+        self.scoped(|generator| generator.search_holders(far, constant, holder, this, found));
         self.load_special(holder, Special::Undefined);
         self.asm.bind(found);
         VariableReference { name, position, resolution, holder: Some(holder) }
+    }
+
+    /// Jumps to `found`, with `dst` and `this` set, if one of `holders` has the name. One call searches them all.
+    fn search_holders(
+        &mut self,
+        holders: &[Holder],
+        name: ConstantIndex,
+        dst: Register,
+        this: Option<Register>,
+        found: Label,
+    ) {
+        let Some(first) = holders.first() else { return };
+        let (cell, missing) = (self.temporary(), self.asm.label());
+        let [depth, count] =
+            [self.environment.level - first.slot.level, holders.len() as u32].map(|it| Argument::Int(it as i32));
+        let innermost = self.innermost_cell(cell);
+        self.runtime(Runtime::FindHolder, cell, &[innermost.into(), depth, count, name.into()]);
+        self.jump_if_special(true, cell, Special::Undefined, missing);
+        self.emit(Instruction::GetScoped { access: Access::empty(), dst, scope: cell, slot: holder::OBJECT });
+        if let Some(this) = this {
+            self.emit(Instruction::GetScoped {
+                access: Access::empty(),
+                dst: cell,
+                scope: cell,
+                slot: holder::IS_WITH,
+            });
+            self.jump_if_special(false, cell, Special::True, found);
+            self.copy(this, dst);
+        }
+        self.jump(found);
+        self.asm.bind(missing);
     }
 
     /// Emits `dynamic` for when a holder has the variable, and `fixed` for when none has.
@@ -124,7 +161,7 @@ impl Generator<'_> {
         }
         self.scoped(|this| match resolution.place {
             Place::Register(_) if resolution.is_dead => {
-                let src = this.loaded(super::Argument::Special(Special::Empty));
+                let src = this.loaded(Argument::Special(Special::Empty));
                 this.emit(Instruction::CheckInitialized { src });
                 this.emit(Instruction::Throw { src });
             }

@@ -126,3 +126,9 @@ fn errors_name_the_callee_as_the_source_does() {
         assert_eq!(source.callee_at(marked.find('^').unwrap() as u32).as_deref(), name);
     }
 }
+
+#[test]
+fn the_code_for_a_name_does_not_grow_with_the_objects_that_are_searched_for_it() {
+    let size = |depth, body| compile(&format!("{} {body}", "with (0)".repeat(depth)))[0].1.instructions.len();
+    assert_eq!(size(30, "a") - size(30, "0"), size(10, "a") - size(10, "0"));
+}

@@ -1,7 +1,9 @@
 //! Variables that are found by name: globals, the properties of `with` objects, and those that `eval` declares.
 
+use tierup_bytecode::holder;
+
 use super::name;
-use crate::{Attributes, Descriptor, JsResult, Kind, Object, Property, PropertyKey, Throw, Value, Vm, key, ops};
+use crate::{Attributes, Descriptor, JsResult, Kind, Object, Property, PropertyKey, Scope, Throw, Value, Vm, key, ops};
 
 fn is_lexical(vm: &Vm, key: PropertyKey) -> bool {
     vm.realm().lexicals().shape().find(key).is_some()
@@ -89,6 +91,21 @@ pub fn has(vm: &mut Vm, holder: Object, key: PropertyKey, is_with: bool) -> JsRe
         Some(unscopables) => Ok(!unscopables.get(vm, key)?.to_boolean()),
         None => Ok(true),
     }
+}
+
+/// `Runtime::FindHolder`
+pub fn find_holder(vm: &mut Vm, mut cell: Value, mut depth: usize, count: usize, key: PropertyKey) -> JsResult<Value> {
+    let scope = |cell| Scope::from_value(cell).expect("the generator counted the scopes");
+    for _ in 0..count {
+        cell = (0..depth).fold(cell, |cell, _| scope(cell).parent());
+        if let Some(object) = scope(cell).get(holder::OBJECT).as_object()
+            && has(vm, object, key, scope(cell).get(holder::IS_WITH) == Value::TRUE)?
+        {
+            return Ok(cell);
+        }
+        depth = super::count(scope(cell).get(holder::NEXT));
+    }
+    Ok(Value::UNDEFINED)
 }
 
 /// A binding can vanish between being found and being used, which strict code is told of.

@@ -158,7 +158,7 @@ impl Trace for EvalCache {
 
 pub(super) fn direct_eval(vm: &mut Vm, text: Value, scope: Value, caller: Value, site: Value) -> JsResult<Value> {
     let code = Function(super::object(caller)).code();
-    let site = code.linked().bytecode.eval_sites[site.as_int32().unwrap_or(0) as usize].clone();
+    let site = code.linked().bytecode.eval_sites[super::count(site)].clone();
     eval(vm, text, Some((&site, scope)))
 }
 

@@ -32,6 +32,10 @@ fn items<'a>(array: Value) -> &'a [Value] {
     &array.elements().values()[..array.array_length() as usize]
 }
 
+fn count(value: Value) -> usize {
+    value.as_int32().unwrap_or(0) as usize
+}
+
 fn name(vm: &Vm, value: Value) -> PropertyKey {
     PropertyKey::from_string(vm, value.as_string().expect("the generator passes a name"))
 }
@@ -99,6 +103,7 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
         Runtime::AssignHoistedGlobal => bindings::assign_hoisted(vm, name(vm, args[0]), args[1]).map(done),
         Runtime::DeleteGlobal => bindings::delete_global(vm, name(vm, args[0])).map(Value::from),
         Runtime::HasBinding => bindings::has(vm, object(args[0]), name(vm, args[1]), flag(2)).map(Value::from),
+        Runtime::FindHolder => bindings::find_holder(vm, args[0], count(args[1]), count(args[2]), name(vm, args[3])),
         Runtime::GetBinding => bindings::get(vm, object(args[0]), name(vm, args[1]), flag(2)),
         Runtime::SetBinding => bindings::set(vm, object(args[0]), name(vm, args[1]), args[2], flag(3)).map(done),
         Runtime::DeclareVariables => Ok(bindings::declare_variables(vm, args[0], items(args[1])).into()),
@@ -113,7 +118,7 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
         Runtime::CloseIterator => iteration::close(vm, args[0]).map(done),
         Runtime::AbandonIterator => iteration::close(vm, args[0]).map(done).or_else(|throw| vm.catch(throw)),
         Runtime::AppendSpread => iteration::append_spread(vm, object(args[0]), args[1]).map(done),
-        Runtime::TakeValues => iteration::take(vm, args[0], args[1].as_int32().unwrap_or(0) as usize).map(Value::from),
+        Runtime::TakeValues => iteration::take(vm, args[0], count(args[1])).map(Value::from),
 
         Runtime::AddResource => resources::add(vm, object(args[0]), args[1], flag(2)).map(done),
         Runtime::DisposeResources => resources::dispose(vm, object(args[0]), args[1]),
