@@ -11,7 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::module::{Import, IndirectExport, LocalExport, ModuleRequest};
-use crate::{Access, Body, Bytecode, FunctionFlags, FunctionInfo, ModuleInfo, Source, Text};
+use crate::{
+    Access, Body, Bytecode, CompileOptions, FunctionFlags, FunctionInfo, ModuleInfo, Source, StackLimit, Text,
+};
 
 /// What compiling a file gives.
 pub trait Program: Sized {
@@ -100,11 +102,10 @@ impl Image {
 
 /// Compiles all of a program. Gives nothing if any of it is past a limit, is debuggable, or calls `eval` directly.
 pub fn encode(program: &impl Program, stack_limit: usize) -> Option<Vec<u8>> {
-    let (file, rest) = program.parts();
+    let ((file, rest), options) = (program.parts(), CompileOptions::new(StackLimit(stack_limit)));
     let (mut pending, mut starts, mut records) = (VecDeque::from([file.clone()]), Vec::new(), Vec::new());
     while let Some(function) = pending.pop_front() {
-        let bytecode =
-            function.compile(stack_limit).ok().filter(|it| it.eval_sites.is_empty() && it.stops.is_empty())?;
+        let bytecode = function.compile(options).ok().filter(|it| it.eval_sites.is_empty() && it.stops.is_empty())?;
         starts.push(records.len());
         let numbered = bytecode.functions.iter().zip(starts.len() + pending.len()..);
         let inner: Vec<_> = numbered.map(|(function, record)| Header::new(function, record)).collect();

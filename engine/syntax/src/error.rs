@@ -1,4 +1,4 @@
-//! Why source text was refused, and the guard that refuses it before the native stack runs out.
+//! Why source text was refused.
 
 use std::fmt;
 
@@ -8,6 +8,8 @@ pub enum ErrorKind {
     Syntax,
     /// The text is too large or too deeply nested: a `RangeError`.
     Limit,
+    /// The program is being ended.
+    Interrupted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,25 +41,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The lowest address that recursion may take the native stack to. A few kilobytes below it must still be usable.
-#[derive(Clone, Copy, Debug)]
-pub struct StackLimit(pub usize);
-
-impl StackLimit {
-    /// A limit `bytes` below the caller's frame.
-    pub fn below_here(bytes: usize) -> StackLimit {
-        StackLimit(stack_position().saturating_sub(bytes))
-    }
-
-    #[inline]
-    pub fn is_reached(self) -> bool {
-        stack_position() < self.0
-    }
-}
-
-#[inline]
-fn stack_position() -> usize {
-    let marker = 0u8;
-    std::ptr::from_ref(&marker).addr()
-}

@@ -9,6 +9,7 @@ mod analysis;
 pub mod ast;
 mod error;
 mod function;
+mod guard;
 mod lines;
 mod names;
 mod parser;
@@ -19,8 +20,9 @@ mod text;
 mod token;
 
 pub use bumpalo::Bump as Arena;
-pub use error::{Error, ErrorKind, StackLimit};
+pub use error::{Error, ErrorKind};
 pub use function::{Context, FunctionHead, FunctionKind, FunctionRecord};
+pub use guard::{Guard, StackLimit};
 pub use lines::{LineColumn, LineIndex};
 pub use names::{Name, Names};
 pub use parser::{Goal, Options, RegExpCheck, parse, split_regexp, tokens};

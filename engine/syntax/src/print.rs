@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use crate::ast::*;
-use crate::error::{Error, StackLimit};
+use crate::error::Error;
+use crate::guard::StackLimit;
 use crate::names::{Name, Names};
 use crate::scope::{Scope, Use};
 

@@ -19,7 +19,7 @@ const ANONYMOUS: &str = "(anonymous)";
 struct Dump<'a> {
     source: Rc<Source>,
     format: Format,
-    options: CompileOptions,
+    options: CompileOptions<'static>,
     args: &'a Args,
     page: &'a mut Page,
 }
@@ -117,7 +117,7 @@ impl Dump<'_> {
         };
         let mut pending: Vec<(Rc<FunctionInfo>, &str)> = vec![(file, TOP_LEVEL)];
         while let Some((function, unnamed)) = pending.pop() {
-            let (bytecode, name) = (function.compile(options.stack_limit.0)?, function.display_name().to_string());
+            let (bytecode, name) = (function.compile(options)?, function.display_name().to_string());
             let name = if name.is_empty() { unnamed } else { &name };
             if self.args.is_wanted(name) {
                 let lines = bytecode.lines().into_iter();

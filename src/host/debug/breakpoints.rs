@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
 
-use tierup_bytecode::{Bytecode, FunctionInfo, Source, StopKind};
+use tierup_bytecode::{Bytecode, CompileOptions, FunctionInfo, Source, StackLimit, StopKind};
 
 use super::Frame;
 use crate::host::modules::resolve::real_path;
@@ -143,7 +143,7 @@ fn walk(
 ) {
     let mut pending = vec![file.clone()];
     while let Some(function) = pending.pop() {
-        if let Ok(bytecode) = function.compile(stack_limit) {
+        if let Ok(bytecode) = function.compile(CompileOptions::new(StackLimit(stack_limit))) {
             pending.extend(visit(&function, &bytecode).into_iter().rev());
         }
     }

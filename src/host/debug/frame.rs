@@ -113,7 +113,7 @@ fn summary(vm: &mut Vm, value: Value) -> JsResult<String> {
 /// Runs `text` as a direct `eval` in the frame would, or else in the global scope. Gives its value or its exception.
 pub fn evaluate(vm: &mut Vm, frame: Option<Frame>, text: &str) -> JsResult<Result<Value, Value>> {
     let realm = frame.map_or(vm.realm(), |frame| frame.code.realm);
-    let compile = |source, options| {
+    let compile = |source, options: CompileOptions| {
         let site = frame.as_ref().map(|frame| &frame.stop().site);
         compile_eval(source, site, CompileOptions { debuggable: false, ..options })
     };

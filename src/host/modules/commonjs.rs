@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use tierup_builtins::promise::attempt;
-use tierup_bytecode::{Source, compile_function_body, compile_module};
+use tierup_bytecode::{CompileOptions, Source, compile_function_body, compile_module};
 use tierup_vm::{Attributes, Call, JsResult, Kind, Native, Object, PerRealm, PropertyKey, Value, Vm, key};
 
 use super::resolve::{self, Condition, Format, Target};
@@ -86,7 +86,7 @@ fn run(vm: &mut Vm, path: &Path, text: Option<String>, environment: &[Value; 5])
     }
     let source = Source::new(path.to_string_lossy(), text.map_or_else(|| shell::read_text(vm, path), Ok)?);
     let text = || String::from_utf8_lossy(&source.text).into_owned();
-    let compile = |source, options| compile_function_body(source, &PARAMETERS, options);
+    let compile = |source, options: CompileOptions| compile_function_body(source, &PARAMETERS, options);
     let compiled =
         (format != Format::Module).then(|| attempt(vm, |vm| compile_file(vm, source.clone(), "commonjs", compile)));
     match compiled.transpose()? {
@@ -105,7 +105,7 @@ fn run(vm: &mut Vm, path: &Path, text: Option<String>, environment: &[Value; 5])
 
 /// As in Node.js, a file of unstated format is a module if it parses only as one.
 pub(super) fn is_really_module(vm: &mut Vm, text: &str) -> bool {
-    let only_module = |source: Rc<Source>, options| {
+    let only_module = |source: Rc<Source>, options: CompileOptions| {
         Ok(compile_function_body(source.clone(), &PARAMETERS, options).is_err()
             && compile_module(source, options).is_ok())
     };

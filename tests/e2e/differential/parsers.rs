@@ -133,7 +133,7 @@ fn shrink(seed: u64, fails: Fails) -> Case {
 fn check(case: &Case) -> Outcome {
     let text = String::from_utf8_lossy(&case.input);
     let (stack_limit, debuggable) = (StackLimit::below_here(1 << 20), text.len().is_multiple_of(4));
-    let options = CompileOptions { stack_limit, check_regexp: |_, _| Ok(()), debuggable };
+    let options = CompileOptions { debuggable, ..CompileOptions::new(stack_limit) };
     let source = || Source::new("fuzzed", &*text);
     let is_accepted = match &case.mode[..] {
         "script" => compile_script(source(), options).is_ok_and(|script| compile_all(script, options)),
@@ -153,7 +153,7 @@ fn check(case: &Case) -> Outcome {
 fn compile_all(function: Rc<FunctionInfo>, options: CompileOptions) -> bool {
     let mut pending = vec![function];
     while let Some(function) = pending.pop() {
-        let bytecode = match function.compile(options.stack_limit.0) {
+        let bytecode = match function.compile(options) {
             Ok(bytecode) => bytecode,
             Err(error) if error.kind == tierup_bytecode::CompileErrorKind::Syntax => panic!("a late error: {error:?}"),
             Err(_) => return false,

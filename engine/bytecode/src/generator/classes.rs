@@ -167,8 +167,7 @@ impl<'a> Generator<'a> {
         environment: Environment,
         emit: impl FnOnce(&mut Generator<'a>),
     ) -> FunctionInfo {
-        let mut inner =
-            Box::new(Generator::new(self.unit, self.names, self.code, flags, environment, self.stack_limit));
+        let mut inner = Box::new(Generator::new(self.unit, self.names, self.code, flags, environment, self.guard));
         inner.asm.position = class.span.start;
         emit(&mut inner);
         let bytecode = inner.finish(class.span.start).map_err(|error| self.fail(error)).unwrap_or_default();

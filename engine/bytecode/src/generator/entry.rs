@@ -6,9 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use tierup_syntax::ast::{self, Code, Export, FunctionId};
 use tierup_syntax::scope::VariableKind;
-use tierup_syntax::{
-    Arena, Context, Error, FunctionKind, FunctionRecord, Goal, Name, Names, Options, StackLimit, parse,
-};
+use tierup_syntax::{Arena, Context, Error, FunctionKind, FunctionRecord, Goal, Guard, Name, Names, Options, parse};
 
 use super::literals::Naming;
 use super::scopes::Environment;
@@ -68,11 +66,11 @@ impl Unit {
         code: &'a Code<'a>,
         mut flags: FunctionFlags,
         environment: Environment,
-        options: Options,
+        options: Options<'a>,
         emit: impl FnOnce(&mut Generator<'a>),
     ) -> Result<Rc<FunctionInfo>, Error> {
         flags.set(FunctionFlags::STRICT, code.strict);
-        let mut generator = Generator::new(self, names, code, flags, environment, options.stack_limit);
+        let mut generator = Generator::new(self, names, code, flags, environment, Guard::new(options));
         emit(&mut generator);
         let (body, span) = (Body::ready(generator.finish(0)?), 0..self.source.text.len() as u32);
         Ok(Rc::new(FunctionInfo {
@@ -204,8 +202,8 @@ pub fn compile_module(source: Rc<Source>, options: Options) -> Result<ModuleInfo
 
 impl FunctionInfo {
     /// Generates the function's bytecode. Its early errors were found with its script, so this fails only at a limit.
-    /// `stack_limit` is the lowest address that the native stack may grow to.
-    pub fn compile(&self, stack_limit: usize) -> Result<Bytecode, Error> {
+    /// It is debuggable if its script was, whatever `options` say.
+    pub fn compile(&self, options: Options) -> Result<Bytecode, Error> {
         let (names, debuggable, record, environment) = match &self.body.0 {
             BodyState::Stored { image, record } => {
                 let unreadable =
@@ -217,9 +215,9 @@ impl FunctionInfo {
                 (names.clone(), *debuggable, record, environment.clone())
             }
         };
-        let (unit, stack_limit) = (Unit { source: self.source.clone(), names, debuggable }, StackLimit(stack_limit));
-        unit.parse(Goal::Function(record), Options { debuggable, ..Options::new(stack_limit) }, |names, code| {
-            let mut generator = Generator::new(&unit, names, code, self.flags, environment, stack_limit);
+        let unit = Unit { source: self.source.clone(), names, debuggable };
+        unit.parse(Goal::Function(record), Options { debuggable, ..options }, |names, code| {
+            let mut generator = Generator::new(&unit, names, code, self.flags, environment, Guard::new(options));
             generator.asm.position = record.head.parameters_start;
             generator.function_body(&self.name, Some(record.end - 1));
             generator.finish(record.head.parameters_start)

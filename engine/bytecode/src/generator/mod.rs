@@ -2,7 +2,7 @@
 //!
 //! Temporaries are allocated like a stack. An expression can be asked for its value in any register (`value`), in a
 //! given one (`into`), for its effects alone (`effect`) or for a jump (`branch`), which is what avoids most moves.
-//! Failing (too deep, too many registers) is noted and the walk unwinds by itself; the code is then thrown away.
+//! Failing (too deep, too many registers, an interrupt) is noted and the walk unwinds by itself; the code is then thrown away.
 
 mod assembler;
 mod calls;
@@ -34,7 +34,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use tierup_syntax::ast::Code;
-use tierup_syntax::{Error, Name, Names, StackLimit};
+use tierup_syntax::{Error, Guard, Name, Names};
 
 use self::assembler::{Assembler, Label};
 use self::control::Control;
@@ -84,7 +84,7 @@ struct Generator<'a> {
     unit: &'a Unit,
     names: &'a Names,
     code: &'a Code<'a>,
-    stack_limit: StackLimit,
+    guard: Guard<'a>,
     flags: FunctionFlags,
     /// Differs from `flags` within a class in sloppy code.
     strict: bool,
@@ -134,13 +134,13 @@ impl<'a> Generator<'a> {
         code: &'a Code<'a>,
         flags: FunctionFlags,
         environment: Environment,
-        stack_limit: StackLimit,
+        guard: Guard<'a>,
     ) -> Self {
         Generator {
             unit,
             names,
             code,
-            stack_limit,
+            guard,
             flags,
             strict: flags.contains(FunctionFlags::STRICT),
             asm: Assembler::default(),
@@ -201,10 +201,17 @@ impl<'a> Generator<'a> {
     /// Whether to give up instead of descending further.
     #[inline]
     fn must_stop(&mut self) -> bool {
-        if self.stack_limit.is_reached() {
-            self.fail(Error::too_deep(self.asm.position));
+        if self.guard.is_due(self.asm.position) {
+            self.check_guard();
         }
         self.error.is_some()
+    }
+
+    #[cold]
+    fn check_guard(&mut self) {
+        if let Err(error) = self.guard.check(self.asm.position) {
+            self.fail(error);
+        }
     }
 
     #[inline]

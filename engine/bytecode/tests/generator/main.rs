@@ -1,9 +1,10 @@
 //! The code that the generator emits. What it then does is tested by running it, in `tests/js/language`.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use tierup_bytecode::{
-    Access, Bytecode, CompileOptions, FunctionInfo, Instruction, Source, StackLimit, compile_script,
+    Access, Bytecode, CompileErrorKind, CompileOptions, FunctionInfo, Instruction, Source, StackLimit, compile_script,
 };
 
 /// Every function of a script, outermost first, each checked against the generator's guarantees.
@@ -12,7 +13,7 @@ fn compile(text: &str) -> Vec<(Rc<FunctionInfo>, Bytecode)> {
     let mut pending = vec![compile_script(Source::new("test", text), options).unwrap()];
     let mut compiled = Vec::new();
     while let Some(function) = pending.pop() {
-        let bytecode = function.compile(options.stack_limit.0).unwrap();
+        let bytecode = function.compile(options).unwrap();
         bytecode.verify().unwrap_or_else(|problem| panic!("{problem}\n{bytecode}"));
         pending.extend(bytecode.functions.iter().rev().cloned());
         compiled.push((function, bytecode));
@@ -131,4 +132,18 @@ fn errors_name_the_callee_as_the_source_does() {
 fn the_code_for_a_name_does_not_grow_with_the_objects_that_are_searched_for_it() {
     let size = |depth, body| compile(&format!("{} {body}", "with (0)".repeat(depth)))[0].1.instructions.len();
     assert_eq!(size(30, "a") - size(30, "0"), size(10, "a") - size(10, "0"));
+}
+
+#[test]
+fn parsing_and_generating_long_text_can_each_be_interrupted() {
+    for text in ["a = 1;".repeat(15_000), format!("[{}]", "a, 1, ".repeat(15_000))] {
+        // Each stage looks once in this much text.
+        for passing_polls in 0..=2 {
+            let polls = Cell::new(0);
+            let is_interrupted = &|| polls.replace(polls.get() + 1) >= passing_polls;
+            let options = CompileOptions { is_interrupted, ..CompileOptions::new(StackLimit::below_here(1 << 20)) };
+            let error = compile_script(Source::new("test", &*text), options).err().map(|error| error.kind);
+            assert_eq!(error, (passing_polls < 2).then_some(CompileErrorKind::Interrupted));
+        }
+    }
 }

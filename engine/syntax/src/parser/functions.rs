@@ -180,6 +180,7 @@ impl<'a> Parser<'a, '_> {
             arena: &arena,
             shared: std::mem::take(&mut self.shared),
             options: self.options,
+            guard: self.guard,
             context: self.context,
             keeps_tree: false,
             known: None,

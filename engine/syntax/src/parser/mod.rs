@@ -22,8 +22,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::ast::{Code, Expr, ExprKind, Expression, ModuleSyntax};
-use crate::error::{Error, StackLimit};
+use crate::error::Error;
 use crate::function::{Context, FunctionRecord};
+use crate::guard::{Guard, StackLimit};
 use crate::names::{Name, Names};
 use crate::scanner::Scanner;
 use crate::scope::{Scope, ScopeFlags, ScopeKind, Use, VariableKind};
@@ -34,17 +35,19 @@ use crate::token::{Span, Token, TokenKind};
 pub type RegExpCheck = fn(pattern: &[u16], flags: &[u16]) -> Result<(), String>;
 
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct Options<'a> {
     pub stack_limit: StackLimit,
+    /// Asked now and then in a long text. If it says so, the result is an error.
+    pub is_interrupted: &'a dyn Fn() -> bool,
     pub check_regexp: RegExpCheck,
     /// Treats every scope as if a direct `eval` could see it, so that a debugger can.
     pub debuggable: bool,
 }
 
-impl Options {
-    /// Options that accept any regular expression.
-    pub fn new(stack_limit: StackLimit) -> Options {
-        Options { stack_limit, check_regexp: |_, _| Ok(()), debuggable: false }
+impl Options<'_> {
+    /// Options that accept any regular expression, and never interrupt.
+    pub fn new(stack_limit: StackLimit) -> Self {
+        Options { stack_limit, is_interrupted: &|| false, check_regexp: |_, _| Ok(()), debuggable: false }
     }
 }
 
@@ -114,6 +117,7 @@ fn run<'a>(
         arena,
         shared: State::default(),
         options,
+        guard: Guard::new(options),
         context: context | Context::IN,
         keeps_tree: true,
         known,
@@ -167,7 +171,8 @@ struct Parser<'a, 'n> {
     arena: &'a Bump,
     /// Lent to the parser of an inner function while that runs.
     shared: State,
-    options: Options,
+    options: Options<'n>,
+    guard: Guard<'n>,
     context: Context,
     /// False while pre-parsing.
     keeps_tree: bool,
@@ -331,7 +336,11 @@ impl<'a> Parser<'a, '_> {
 
     #[cold]
     fn fail<T>(&mut self, position: u32, message: impl Into<String>) -> Parsed<T> {
-        self.shared.error = Some(Error::syntax(position, message));
+        self.fail_with(Error::syntax(position, message))
+    }
+
+    fn fail_with<T>(&mut self, error: Error) -> Parsed<T> {
+        self.shared.error = Some(error);
         Err(Failed)
     }
 
@@ -361,13 +370,12 @@ impl<'a> Parser<'a, '_> {
     /// Every cycle in the grammar passes through here.
     #[inline]
     fn check_stack(&mut self) -> Parsed<()> {
-        if self.options.stack_limit.is_reached() { self.too_deep() } else { Ok(()) }
+        if self.guard.is_due(self.start()) { self.check_guard() } else { Ok(()) }
     }
 
     #[cold]
-    fn too_deep(&mut self) -> Parsed<()> {
-        self.shared.error = Some(Error::too_deep(self.start()));
-        Err(Failed)
+    fn check_guard(&mut self) -> Parsed<()> {
+        self.guard.check(self.start()).or_else(|error| self.fail_with(error))
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use tierup_syntax::{
     tokens, wtf8_from_utf16,
 };
 
-fn options() -> Options {
+fn options() -> Options<'static> {
     let check_regexp = |_: &[u16], flags: &[u16]| if flags.len() > 1 { Err("bad flags".to_owned()) } else { Ok(()) };
     Options { check_regexp, ..Options::new(StackLimit::below_here(512 << 10)) }
 }

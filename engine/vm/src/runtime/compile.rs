@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use tierup_backend::Interrupt;
 use tierup_bytecode::{
     Bytecode, CompileError, CompileErrorKind, CompileOptions, EvalSite, FunctionInfo, Source, StackLimit,
 };
@@ -34,6 +35,7 @@ fn throw_compile_error(vm: &mut Vm, source: &Rc<Source>, error: CompileError) ->
     let kind = match error.kind {
         CompileErrorKind::Syntax => crate::ErrorKind::Syntax,
         CompileErrorKind::Limit => crate::ErrorKind::Range,
+        CompileErrorKind::Interrupted => return vm.terminate(),
     };
     let exception = vm.new_error(kind, &error.message);
     vm.state::<LastError>().edit().0.replace(Some((exception, source.clone(), error.position)));
@@ -49,10 +51,22 @@ impl Vm {
     ) -> JsResult<T> {
         let _compiling = tierup_backend::sampler::Activity::Compiling.begin();
         self.heap.add_external(self.sources.borrow_mut().add(&source));
-        let (stack_limit, check_regexp) = (StackLimit(self.limit().stack_limit()), self.library.check_regexp);
         let debuggable = (self.is_debuggable)(&source);
-        compile(source.clone(), CompileOptions { stack_limit, check_regexp, debuggable })
-            .map_err(|error| throw_compile_error(self, &source, error))
+        self.run_front_end(&source, |options| compile(source.clone(), CompileOptions { debuggable, ..options }))
+    }
+
+    fn run_front_end<T>(
+        &mut self,
+        source: &Rc<Source>,
+        run: impl FnOnce(CompileOptions) -> Result<T, CompileError>,
+    ) -> JsResult<T> {
+        let result = run(CompileOptions {
+            stack_limit: StackLimit(self.limit().stack_limit()),
+            is_interrupted: &|| self.limit().is_pending(Interrupt::Terminate),
+            check_regexp: self.library.check_regexp,
+            debuggable: false,
+        });
+        result.map_err(|error| throw_compile_error(self, source, error))
     }
 
     /// A closure of compiled source text in the current realm. `scope` is a `Scope` or `undefined`.
@@ -164,5 +178,5 @@ pub(super) fn direct_eval(vm: &mut Vm, text: Value, scope: Value, caller: Value,
 
 /// Compiles a function on its first call.
 pub(crate) fn compile_lazily(vm: &mut Vm, info: &FunctionInfo) -> JsResult<Bytecode> {
-    info.compile(vm.limit().stack_limit()).map_err(|error| throw_compile_error(vm, &info.source, error))
+    vm.run_front_end(&info.source, |options| info.compile(options))
 }
