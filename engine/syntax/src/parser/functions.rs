@@ -4,10 +4,14 @@ use std::rc::Rc;
 
 use super::{Parsed, Parser};
 use crate::ast::{Code, Element, Expr, ExprKind, FunctionId, ModuleSyntax, Pattern, Statement, StatementKind};
+use crate::error::Error;
 use crate::function::{Context, FunctionHead, FunctionKind, FunctionRecord};
 use crate::names::Name;
 use crate::scope::{Scope, ScopeFlags, ScopeKind, Use, VariableKind};
 use crate::token::TokenKind;
+
+/// The records of one text may hold this many free names, and one more for each of its bytes.
+const SPARE_FREE_NAMES: usize = 1 << 24;
 
 pub(super) struct Body<'a> {
     pub parameters: &'a [Element<'a>],
@@ -149,7 +153,7 @@ impl<'a> Parser<'a, '_> {
                 self.scanner.seek(record.end);
                 record
             }
-            None => self.preparse(head)?,
+            None => self.preparse(head).and_then(|record| self.count_free_names(record))?,
         };
         for free in &record.free {
             self.reference(free.name, free.uses, free.position);
@@ -159,6 +163,18 @@ impl<'a> Parser<'a, '_> {
         }
         self.functions.push(record);
         Ok(id)
+    }
+
+    /// Each function lists the outer names that those within it use, so deep nesting multiplies them.
+    fn count_free_names(&mut self, record: Rc<FunctionRecord>) -> Parsed<Rc<FunctionRecord>> {
+        self.shared.free_names += record.free.len();
+        if self.shared.free_names > SPARE_FREE_NAMES + self.scanner.source.len() {
+            return self.fail_with(Error::limit(
+                record.head.start,
+                "Too many names are used through too many nested functions",
+            ));
+        }
+        Ok(record)
     }
 
     /// The record from a first attempt at the text, if the function's grammar was the same then.

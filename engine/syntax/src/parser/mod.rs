@@ -163,6 +163,8 @@ struct State {
     rescanned: Vec<u32>,
     /// Where a name is repeated in the parameters being parsed.
     duplicate_parameter: Option<u32>,
+    /// The free names in all the records made so far.
+    free_names: usize,
     error: Option<Error>,
 }
 
