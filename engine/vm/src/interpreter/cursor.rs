@@ -109,7 +109,7 @@ impl Cursor {
 
     #[inline(always)]
     pub unsafe fn go(self, pc: *mut Op) -> Value {
-        if cfg!(threaded) { ((*pc).handler)(self.vm, self.frame, pc) } else { Cursor { pc, ..self }.pause() }
+        if cfg!(threaded_dispatch) { ((*pc).handler)(self.vm, self.frame, pc) } else { Cursor { pc, ..self }.pause() }
     }
 
     #[inline(always)]
