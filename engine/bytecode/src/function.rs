@@ -173,26 +173,4 @@ impl Bytecode {
             instruction => instruction.jump().into_iter().for_each(|jump| visit(jump.target(offset))),
         }
     }
-
-    /// For each instruction, whether it starts a basic block. The bounds of each handler's range start blocks too.
-    pub fn block_starts(&self) -> Vec<bool> {
-        let mut starts = vec![false; self.instructions.len() + 1];
-        starts[0] = true;
-        for (index, instruction) in self.instructions.iter().enumerate() {
-            let mut branches = !instruction.falls_through();
-            self.for_each_target(BytecodeOffset(index as u32), |target| {
-                starts[target.index()] = true;
-                branches = true;
-            });
-            starts[index + 1] |= branches;
-            starts[index] |= matches!(instruction, Instruction::Loop {});
-        }
-        for handler in &self.handlers {
-            for offset in [handler.start, handler.end, handler.target] {
-                starts[offset.index()] = true;
-            }
-        }
-        starts.pop();
-        starts
-    }
 }

@@ -177,7 +177,7 @@ impl CellPtr {
     #[inline(always)]
     pub unsafe fn decompress(self, compressed: u32) -> CellPtr {
         // SAFETY: the caller's promise.
-        unsafe { CellPtr::from_address((self.address() & !(REGION_SIZE - 1)) | (compressed as usize) << 3) }
+        unsafe { CellPtr::from_address(expand(self.address() & !(REGION_SIZE - 1), compressed)) }
     }
 
     /// A number that stays the same for the cell's life, and that no other live cell has. It pins the cell.
@@ -198,4 +198,10 @@ impl CellPtr {
         // SAFETY: the region is aligned to its size and starts with its state.
         unsafe { &mut *((self.address() & !(REGION_SIZE - 1)) as *mut State) }
     }
+}
+
+/// The address that a [`CellPtr::compress`] form stands for in the heap at `base`.
+#[inline(always)]
+pub(crate) fn expand(base: usize, compressed: u32) -> usize {
+    base | (compressed as usize) << 3
 }

@@ -132,6 +132,16 @@ impl Heap {
         self.state.as_ptr() as usize
     }
 
+    /// The cell that has the given [`CellPtr::compress`] form.
+    ///
+    /// # Safety
+    /// `compressed` names a cell, which is live for as long as the result is followed.
+    #[inline(always)]
+    pub unsafe fn decompress(&self, compressed: u32) -> CellPtr {
+        // SAFETY: the caller's promise.
+        unsafe { CellPtr::from_address(cell::expand(self.base(), compressed)) }
+    }
+
     /// Stores a pointer that [`CellPtr::owner`] gives back from any cell.
     pub fn set_owner(&self, owner: *mut ()) {
         self.state().owner = owner;

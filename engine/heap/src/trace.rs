@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use crate::blocks::BLOCK_SIZE;
-use crate::cell::STATE_OLD;
+use crate::cell::{STATE_OLD, expand};
 use crate::state::{MARKS_OFFSET, PINS_OFFSET, REGION_SIZE, State};
 use crate::{CellPtr, Collection, CollectionKind, Scan, boxed};
 
@@ -125,7 +125,7 @@ impl Tracer {
     #[inline(always)]
     pub fn visit_compressed(&mut self, slot: &u32) {
         if *slot >= 1024 {
-            self.visit_word(&(self.base as u64 | u64::from(*slot) << 3));
+            self.visit_word(&(expand(self.base, *slot) as u64));
         }
     }
 

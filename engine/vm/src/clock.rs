@@ -5,6 +5,8 @@ use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant, SystemTime};
 
+use fastrand::Rng;
+
 use crate::Vm;
 
 /// The virtual clock starts on 1 January 2025.
@@ -60,13 +62,8 @@ impl Clock {
     }
 }
 
-/// A wyrand generator.
-pub(crate) struct Random(u64);
-
-impl Random {
-    pub(crate) fn new(is_seeded: bool) -> Random {
-        Random(if is_seeded { 0 } else { RandomState::new().hash_one(0_u8) })
-    }
+pub(crate) fn random_source(is_seeded: bool) -> Rng {
+    Rng::with_seed(if is_seeded { 0 } else { RandomState::new().hash_one(0_u8) })
 }
 
 impl Vm {
@@ -77,8 +74,6 @@ impl Vm {
     /// `Math.random`
     #[inline]
     pub fn random(&mut self) -> f64 {
-        self.random.0 = self.random.0.wrapping_add(0x2D35_8DCC_AA6C_78A5);
-        let product = u128::from(self.random.0) * u128::from(self.random.0 ^ 0x8BB8_4B93_962E_ACC9);
-        (((product >> 64) as u64 ^ product as u64) >> 11) as f64 / (1_u64 << 53) as f64
+        (self.random.u64(..) >> 11) as f64 / (1_u64 << 53) as f64
     }
 }

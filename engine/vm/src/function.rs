@@ -16,8 +16,7 @@ crate::value::cell_wrapper!(Function);
 impl Function {
     pub const SCOPE_OFFSET: usize = Object::FIELDS_OFFSET;
     pub const CODE_OFFSET: usize = Object::FIELDS_OFFSET + 8;
-    /// The slots of `length`, `name` and `prototype`. They are empty until something asks for them.
-    pub const LENGTH_SLOT: usize = 0;
+    /// The slots of `name` and `prototype`, after that of `length`. They are empty until something asks for them.
     pub const NAME_SLOT: usize = 1;
     pub const PROTOTYPE_SLOT: usize = 2;
     /// Where every constructor keeps its `prototype`.

@@ -2,11 +2,10 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use tierup_heap::{Trace, Tracer};
 
-use crate::{Chars, JsString, Symbol, SymbolKind, Value, Vm};
+use crate::{Chars, JsString, StaticSlot, Symbol, SymbolKind, Value, Vm};
 
 /// An array index, an atom that is not one, or a symbol. Equal keys have equal bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -149,34 +148,6 @@ impl fmt::Display for PropertyKey {
 impl fmt::Debug for PropertyKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// A small number that a `static` gets on first use, and that indexes a table in each engine or realm. It lets
-/// built-ins declare what they need beside their code, with no central list and no work at start-up.
-pub struct StaticSlot(AtomicU32);
-
-impl StaticSlot {
-    #[allow(clippy::new_without_default)]
-    pub const fn new() -> StaticSlot {
-        StaticSlot(AtomicU32::new(0))
-    }
-
-    /// The entry of `table` for this slot, if it has been filled.
-    #[inline(always)]
-    pub(crate) fn get(&self, table: &[Value]) -> Option<Value> {
-        table.get(self.0.load(Relaxed) as usize)?.non_empty()
-    }
-
-    pub(crate) fn fill(&self, table: &mut Vec<Value>, value: Value) {
-        static NEXT: AtomicU32 = AtomicU32::new(1);
-        if self.0.load(Relaxed) == 0 {
-            // If another thread got there first, its number stands.
-            let _ = self.0.compare_exchange(0, NEXT.fetch_add(1, Relaxed), Relaxed, Relaxed);
-        }
-        let index = self.0.load(Relaxed) as usize;
-        table.resize(table.len().max(index + 1), Value::EMPTY);
-        table[index] = value;
     }
 }
 

@@ -14,7 +14,7 @@ use tierup_backend::{Backend, Event, Interrupt, Limit, events};
 use tierup_heap::{CellPtr, Collection, CollectionKind, Gc, Heap, Roots, Trace, Tracer};
 
 use crate::cache::MegamorphicCache;
-use crate::clock::{Clock, Random};
+use crate::clock::{Clock, random_source};
 use crate::string::Atoms;
 use crate::tiering::Compilers;
 use crate::{Frame, JsResult, JsString, Library, Realm, Symbol, Value, Watchpoint};
@@ -73,7 +73,7 @@ pub struct Vm {
     /// See [`Vm::hiding_frame`].
     pub(crate) hidden_frames: Vec<*mut Frame>,
     pub(crate) clock: Clock,
-    pub(crate) random: Random,
+    pub(crate) random: fastrand::Rng,
     pub(crate) single_units: [Cell<Option<JsString>>; 256],
     /// The guards that optimized code has passed since `js.fail-guards` last failed one.
     guards_passed: u32,
@@ -88,8 +88,6 @@ impl Vm {
     pub const STACK_END_OFFSET: usize = offset_of!(Vm, stack_end);
     pub const NEW_TARGET_OFFSET: usize = offset_of!(Vm, new_target);
     pub const EXCEPTION_OFFSET: usize = offset_of!(Vm, exception);
-    /// A byte that is 1 while the pending exception may not be caught.
-    pub const IS_TERMINATING_OFFSET: usize = offset_of!(Vm, is_terminating);
     /// The strings of one Latin-1 unit, each 0 until [`JsString::from_unit`] has made it.
     pub const SINGLE_UNITS_OFFSET: usize = offset_of!(Vm, single_units);
     pub const GUARDS_PASSED_OFFSET: usize = offset_of!(Vm, guards_passed);
@@ -146,7 +144,7 @@ impl Vm {
             sources: RefCell::default(),
             hidden_frames: Vec::new(),
             clock: Clock::new(deterministic),
-            random: Random::new(deterministic),
+            random: random_source(deterministic),
             single_units: [const { Cell::new(None) }; 256],
             guards_passed: 0,
             _aliased: PhantomPinned,
@@ -265,7 +263,7 @@ impl Roots for VmRoots {
 
     fn sweep(&self, tracer: &Tracer) {
         self.vm().atoms.borrow_mut().sweep(tracer);
-        self.vm().megamorphic.sweep(tracer, self.vm().heap.base());
+        self.vm().megamorphic.sweep(tracer, &self.vm().heap);
     }
 
     fn collected(&self, collection: &Collection) {

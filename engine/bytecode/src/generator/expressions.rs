@@ -312,7 +312,7 @@ impl<'a> Generator<'a> {
         let ExprKind::Logical { operator, .. } = expression.kind else { unreachable!("the expression is logical") };
         let (operands, end) = (logical_operands(expression, operator), self.asm.label());
         // `x = x || y` needs no other register.
-        let in_place = matches!(operands[..], [first, _] if matches!(first.kind, ExprKind::Identifier(name) if self.variable_in(dst) == Some(name) && self.own_register(name) == Some(dst) && self.resolve(name).holders.is_empty()));
+        let in_place = matches!(operands[..], [first, _] if self.is_variable_in(first, dst));
         let result = if in_place { dst } else { self.scratch_for(dst) };
         for (index, operand) in operands.iter().enumerate() {
             if index > 0 {
@@ -322,6 +322,14 @@ impl<'a> Generator<'a> {
         }
         self.asm.bind(end);
         self.copy(dst, result);
+    }
+
+    /// Whether the expression is a name that always means the variable in `register`.
+    fn is_variable_in(&self, expression: Expr<'a>, register: Register) -> bool {
+        let ExprKind::Identifier(name) = expression.kind else { return false };
+        self.variable_in(register) == Some(name)
+            && self.own_register(name) == Some(register)
+            && self.resolve(name).holders.is_empty()
     }
 
     /// Jumps if `src` is the value of the whole operation.

@@ -142,7 +142,10 @@ impl<'a> Generator<'a> {
     /// Gives the array, or nothing if the assignment is of another form.
     pub(super) fn parallel_assignment(&mut self, target: Pattern<'a>, value: Expr<'a>) -> Option<Register> {
         let (Pattern::Array(pattern), ExprKind::Array { elements, .. }) = (target, value.kind) else { return None };
-        let is_plain = |element: &Option<Element>| matches!(element, Some(Element { pattern: Pattern::Target(target), initializer: None }) if can_repeat(target));
+        let is_plain = |element: &Option<Element>| match element {
+            Some(Element { pattern: Pattern::Target(target), initializer: None }) => can_repeat(target),
+            _ => false,
+        };
         let is_value = |element: &Expr| !matches!(element.kind, ExprKind::Hole | ExprKind::Spread(_));
         let fits =
             pattern.rest.is_none() && pattern.elements.len() == elements.len() && elements.len() <= MOST_PARALLEL;

@@ -1,3 +1,5 @@
+//! The collector through its public interface, with cells of the tests' own.
+
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 

@@ -31,7 +31,6 @@ pub struct CallCache {
 tierup_heap::trace_fields!(CallCache { callee });
 
 impl CallCache {
-    pub const CALLEE_OFFSET: usize = offset_of!(CallCache, callee);
     pub const COUNT_OFFSET: usize = offset_of!(CallCache, count);
 
     pub(crate) fn new(code: Gc<Code>) -> CallCache {

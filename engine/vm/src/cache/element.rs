@@ -1,7 +1,5 @@
 //! The feedback and cache of a site whose key is computed, and the paths that such a site takes.
 
-use std::mem::offset_of;
-
 use tierup_heap::{Gc, Trace, Tracer};
 
 use super::PropertyCache;
@@ -46,8 +44,6 @@ impl Trace for ElementCache {
 }
 
 impl ElementCache {
-    pub const KINDS_OFFSET: usize = offset_of!(ElementCache, kinds);
-
     pub(crate) fn new(code: Gc<Code>) -> ElementCache {
         ElementCache { kinds: 0, seen: ElementSeen::empty(), named: PropertyCache::new(code, PropertyKey::index(0)) }
     }

@@ -1,7 +1,5 @@
 //! One recipe of an inline cache: a shape to check, a watchpoint that must hold, and an action.
 
-use std::mem::offset_of;
-
 use tierup_heap::{Gc, Trace, Tracer};
 
 use crate::{
@@ -58,11 +56,6 @@ impl Trace for CacheEntry {
 }
 
 impl CacheEntry {
-    pub const SHAPE_OFFSET: usize = offset_of!(CacheEntry, shape);
-    pub const OFFSET_OFFSET: usize = offset_of!(CacheEntry, offset);
-    pub const ACTION_OFFSET: usize = offset_of!(CacheEntry, action);
-    pub const VALUE_OFFSET: usize = offset_of!(CacheEntry, value);
-    pub const GUARD_OFFSET: usize = offset_of!(CacheEntry, guard);
     pub const NONE: CacheEntry =
         CacheEntry { shape: ShapeId::NONE, offset: 0, action: Action::Inline, value: Value::UNDEFINED, guard: None };
 
@@ -73,10 +66,8 @@ impl CacheEntry {
 
     /// The shape that this entry is for, unless it is for strings or for nothing.
     pub fn receiver_shape(&self, vm: &Vm) -> Option<Shape> {
-        let address = vm.heap.base() | (self.shape.0 as usize) << 3;
         // SAFETY: the entry keeps its shape alive.
-        (self.shape.0 > ShapeId::NONE.0)
-            .then(|| Shape(unsafe { Gc::from_cell(tierup_heap::CellPtr::from_address(address)) }))
+        (self.shape.0 > ShapeId::NONE.0).then(|| Shape(unsafe { Gc::from_cell(vm.heap.decompress(self.shape.0)) }))
     }
 
     /// The shape that an adding entry gives.

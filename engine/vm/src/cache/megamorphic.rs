@@ -1,6 +1,6 @@
 //! The engine's shared cache, for sites that meet too many shapes to keep their own. It holds nothing alive.
 
-use tierup_heap::Tracer;
+use tierup_heap::{Heap, Tracer};
 
 use super::CacheEntry;
 use crate::{PropertyKey, ShapeId, Value};
@@ -40,11 +40,12 @@ impl MegamorphicCache {
         self.lines[index] = Line { tag, entry };
     }
 
-    pub fn sweep(&mut self, tracer: &Tracer, heap_base: usize) {
+    pub fn sweep(&mut self, tracer: &Tracer, heap: &Heap) {
         for line in self.lines.iter_mut().filter(|line| line.tag != 0) {
             let shape = match line.entry.shape {
                 ShapeId::STRING => Value::UNDEFINED.bits(),
-                ShapeId(id) => heap_base as u64 | u64::from(id) << 3,
+                // SAFETY: only the address is used.
+                ShapeId(id) => unsafe { heap.decompress(id) }.address() as u64,
             };
             if ![shape, line.tag & !1, line.entry.value.bits()].into_iter().all(|word| tracer.is_live(word)) {
                 *line = Line { tag: 0, entry: CacheEntry::NONE };

@@ -35,6 +35,6 @@ impl Owner {
     #[inline]
     fn changed(self, vm: &Vm) {
         // SAFETY: a cache lives as long as its code.
-        unsafe { tierup_heap::CellPtr::from_address(vm.heap.base() | (self.0 as usize) << 3) }.write_barrier();
+        unsafe { vm.heap.decompress(self.0) }.write_barrier();
     }
 }

@@ -69,7 +69,6 @@ impl Code {
     /// Offsets from the code's cell.
     pub const ENTRY_OFFSET: usize = Gc::<Code>::PAYLOAD_OFFSET + offset_of!(Code, entry);
     pub const BUDGET_OFFSET: usize = Gc::<Code>::PAYLOAD_OFFSET + offset_of!(Code, budget);
-    pub const USES_NEW_TARGET_OFFSET: usize = Gc::<Code>::PAYLOAD_OFFSET + offset_of!(Code, uses_new_target);
     pub const FLAGS_OFFSET: usize = Gc::<Code>::PAYLOAD_OFFSET + offset_of!(Code, flags);
 
     /// Code for the current realm, which is compiled to bytecode when it is first called.

@@ -83,7 +83,7 @@ pub struct ShapeData {
     pub(crate) churn: Cell<u16>,
     pub(crate) parent: Option<Shape>,
     pub(crate) transitions: Transitions,
-    /// In a shared shape: its enumerable string keys, once something has asked.
+    /// The enumerable string keys, once something has asked.
     pub(crate) enumerable_keys: Option<Store>,
     pub(crate) watchers: Option<Box<Watchers>>,
 }
