@@ -72,11 +72,8 @@ impl Values {
         }
         for (object, cell) in recipe.objects.iter().zip(values.objects.iter().filter_map(|value| value.as_cell())) {
             for &(field, operand) in &object.fields {
-                let bits = if field.storage.rep() == Rep::Tagged {
-                    values.tagged(operand).bits()
-                } else {
-                    values.bits(operand.0)
-                };
+                let bits =
+                    if field.rep() == Rep::Tagged { values.tagged(operand).bits() } else { values.bits(operand.0) };
                 let place = cell.as_ptr::<u8>().wrapping_add(field.offset as usize);
                 // SAFETY: the optimized code would have written this field of a cell of this size.
                 unsafe { place.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), field.storage.size() as usize) };

@@ -4,11 +4,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types};
 use tierup_bytecode::{Access, Instruction, Operand, Register};
 use tierup_heap::Header;
-use tierup_vm::cache::Action;
-use tierup_vm::{Function, JsString, Kind, Object, ObjectFlags, Scope, Store, TypedArray};
+use tierup_vm::{Function, Kind, Object, ObjectFlags, Scope, Store, TypedArray};
 
 use super::compile::Compiler;
-use super::plan::{Fast, Recipe};
+use super::plan::Fast;
 use crate::Type;
 
 fn slot_offset(slot: u32) -> i32 {
@@ -117,108 +116,6 @@ impl Compiler<'_> {
         self.code.write_barrier(cell, base, offset, value, known);
     }
 
-    /// Runs `apply` on the recipe for the shape that `object` has, and gives what that gives.
-    fn by_shape(
-        &mut self,
-        object: Register,
-        recipes: &[Recipe],
-        mut apply: impl FnMut(&mut Self, Value, &Recipe) -> Value,
-    ) -> Value {
-        let cell = self.read_as(object, Type::CELL);
-        let mut guarded = |this: &mut Self, recipe: &Recipe| {
-            recipe.guard.inspect(|&guard| this.miss_unless_holds(guard));
-            apply(this, cell, recipe)
-        };
-        if let Some(recipe) = recipes.iter().find(|recipe| self.known(object).shape == Some(recipe.shape)) {
-            return guarded(self, recipe);
-        }
-        let shape = self.code.load(types::I32, cell, Header::TAG_OFFSET as i32);
-        let (last, others) = recipes.split_last().expect("a plan has a recipe");
-        let merge = (!others.is_empty()).then(|| self.code.merge(types::I64));
-        for recipe in others {
-            let (differs, next) =
-                (self.code.ins().icmp_imm_u(IntCC::NotEqual, shape, i64::from(recipe.shape)), self.code.block());
-            self.code.jump_if(differs, next);
-            let value = guarded(self, recipe);
-            merge.inspect(|&(done, _)| self.code.jump(done, &[value]));
-            self.code.switch_to(next);
-        }
-        self.miss_unless_equal(shape, last.shape.into());
-        let Some((done, result)) = merge else {
-            self.known(object).shape = Some(last.shape);
-            return guarded(self, last);
-        };
-        let value = guarded(self, last);
-        self.code.finish_at(done, &[value]);
-        result
-    }
-
-    fn get_named(&mut self, dst: Register, object: Register, recipes: &[Recipe]) {
-        let value = self.by_shape(object, recipes, |this, cell, recipe| {
-            let holder = match recipe.action {
-                Action::Constant => return this.code.word(recipe.value),
-                Action::StringLength => {
-                    let length = this.code.load(types::I32, cell, JsString::LENGTH_OFFSET as i32);
-                    return this.code.box_int32(length);
-                }
-                Action::TypedArrayLength => {
-                    let length = this.code.load(types::I64, cell, TypedArray::LENGTH_OFFSET as i32);
-                    let is_huge = this.code.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, length, i64::from(i32::MAX));
-                    this.miss_if(is_huge);
-                    return this.code.ins().bor_imm_s(length, tierup_vm::Value::NUMBER_TAG as i64);
-                }
-                Action::InheritedInline | Action::InheritedOutOfLine => this.code.word(recipe.value),
-                _ => cell,
-            };
-            let base = match recipe.action {
-                Action::OutOfLine | Action::InheritedOutOfLine => {
-                    this.code.load(types::I64, holder, Object::SLOTS_OFFSET as i32)
-                }
-                _ => holder,
-            };
-            let value = this.code.load(types::I64, base, recipe.offset);
-            if recipe.action == Action::LazyInline {
-                this.miss_unless(value);
-            }
-            value
-        });
-        self.write(dst, value, Type::VALUE);
-    }
-
-    fn set_named(&mut self, object: Register, src: Register, recipes: &[Recipe]) {
-        let (value, known) = (self.read(src), self.known(src).ty);
-        let mut next_shape = None;
-        self.by_shape(object, recipes, |this, cell, recipe| {
-            let base = match recipe.action {
-                Action::Inline | Action::AddInline => cell,
-                _ => this.code.load(types::I64, cell, Object::SLOTS_OFFSET as i32),
-            };
-            if recipe.action == Action::AddOutOfLine {
-                this.miss_unless(base);
-                let capacity = this.code.load(types::I32, base, Store::CAPACITY_OFFSET as i32);
-                let index = (i64::from(recipe.offset) - Store::VALUES_OFFSET as i64) / 8;
-                let is_full = this.code.ins().icmp_imm_s(IntCC::UnsignedLessThanOrEqual, capacity, index);
-                this.miss_if(is_full);
-            }
-            this.code.store(value, base, recipe.offset);
-            if matches!(recipe.action, Action::AddInline | Action::AddOutOfLine) {
-                let shape = this.code.int32(recipe.value as i32);
-                this.code.store(shape, cell, Header::TAG_OFFSET as i32);
-                // The new shape is a reference too, and may be younger than the object.
-                this.code.write_barrier(cell, cell, 0, cell, Type::OBJECT);
-                next_shape = Some(recipe.value as u32);
-            }
-            if recipe.action != Action::AddInline {
-                this.code.write_barrier(base, base, recipe.offset, value, known);
-            }
-            value
-        });
-        if next_shape.is_some() {
-            self.known.iter_mut().for_each(|known| known.shape = None);
-            self.known(object).shape = next_shape.filter(|_| recipes.len() == 1);
-        }
-    }
-
     /// An object of the given kind or of any, and an index for it, in which a negative number is huge.
     fn indexed(&mut self, object: Register, key: Operand, kind: Option<Kind>) -> (Value, Value) {
         let index = self.read_int32(key);
@@ -258,17 +155,17 @@ impl Compiler<'_> {
     }
 
     fn get_element(&mut self, dst: Register, object: Register, key: Operand, fast: &Fast) {
-        let &Fast::Typed { kind, .. } = fast else {
+        let &Fast::Typed { kind, storage, .. } = fast else {
             let (object, index) = self.indexed(object, key, if let Fast::Dense(kind) = *fast { kind } else { None });
             let value = self.dense_element(object, index).2;
             self.miss_unless(value);
             return self.write(dst, value, Type::VALUE);
         };
         let address = self.typed_element(object, key, kind);
-        let element = self.code.load_typed(kind, address);
+        let element = self.code.load_as(storage, address, 0);
         let (boxed, ty) = match kind {
             Kind::Uint32Array => (self.code.box_uint32(element), Type::NUMBER),
-            Kind::Float32Array | Kind::Float64Array => (self.code.box_foreign_float64(element), Type::DOUBLE),
+            _ if storage.is_float() => (self.code.box_foreign_float64(element), Type::DOUBLE),
             _ => return self.write_number(dst, element),
         };
         self.write(dst, boxed, ty);
@@ -276,14 +173,14 @@ impl Compiler<'_> {
 
     fn set_element(&mut self, object: Register, key: Register, src: Register, fast: &Fast) {
         let (key, operand) = (Operand::Register(key), Operand::Register(src));
-        if let &Fast::Typed { kind, saw_double } = fast {
-            let element = match kind {
-                Kind::Float32Array | Kind::Float64Array => self.read_float64(operand),
-                _ if saw_double => self.read_truncated(operand),
-                _ => self.read_int32(operand),
+        if let &Fast::Typed { kind, storage, saw_double } = fast {
+            let element = match (storage.is_float(), saw_double) {
+                (true, _) => self.read_float64(operand),
+                (false, true) => self.read_truncated(operand),
+                (false, false) => self.read_int32(operand),
             };
             let address = self.typed_element(object, key, kind);
-            return self.code.store_typed(kind, address, element);
+            return self.code.store_as(storage, element, address, 0);
         }
         let (target, index) =
             self.indexed(object, key, if let Fast::Dense(kind) = *fast { kind } else { Some(Kind::Array) });

@@ -130,9 +130,7 @@ impl Compiler<'_> {
     }
 
     fn miss_if_minus_zero(&mut self, result: Value, signs: Value) {
-        let zero = self.code.int32(0);
-        let signs_if_zero = self.code.ins().select(result, zero, signs);
-        let is_minus_zero = self.code.ins().icmp_imm_s(IntCC::SignedLessThan, signs_if_zero, 0);
+        let is_minus_zero = self.code.is_minus_zero(result, signs);
         self.miss_if(is_minus_zero);
     }
 

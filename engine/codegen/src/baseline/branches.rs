@@ -3,7 +3,6 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use tierup_bytecode::{Comparison, Instruction, Jump, Operand, Register};
-use tierup_heap::Header;
 use tierup_vm::JsString;
 use tierup_vm::cache::Seen;
 
@@ -48,7 +47,7 @@ impl Compiler<'_> {
                 let value = self.read_int32(Operand::Register(src));
                 let index = self.code.ins().iadd_imm_s(value, i64::from(table.first.wrapping_neg()));
                 let targets: Vec<Block> = table.targets.iter().map(|&jump| self.target(jump)).collect();
-                self.jump_through_table(index, next, &targets);
+                self.code.jump_through_table(index, next, &targets);
                 self.code.switch_to(next);
             }
             _ => {
@@ -135,11 +134,6 @@ impl Compiler<'_> {
         self.code.branch_on_type(value, Type::FALSE, Type::VALUE, no, miss);
     }
 
-    fn is_atom(&mut self, string: Value) -> Value {
-        let flags = self.code.load(types::I8, string, Header::FLAGS_OFFSET as i32);
-        self.code.ins().band_imm_u(flags, i64::from(JsString::ATOM))
-    }
-
     fn is_string(&mut self, src: Register, atom: u64, yes: Block, no: Block) {
         let (value, atom) = (self.read(src), self.code.word(atom));
         let is_same = self.code.ins().icmp(IntCC::Equal, value, atom);
@@ -147,7 +141,7 @@ impl Compiler<'_> {
         let (string, spelt_out) = (self.code.block(), self.code.cold_block());
         self.code.branch_on_type(value, Type::STRING, Type::VALUE, string, no);
         self.code.switch_to(string);
-        let is_atom = self.is_atom(value);
+        let is_atom = self.code.string_flag(value, JsString::ATOM);
         self.code.branch(is_atom, no, spelt_out);
         self.code.switch_to(spelt_out);
         let [length, wanted] =
@@ -207,7 +201,7 @@ impl Compiler<'_> {
         }
         if let Some(strings) = strings {
             self.code.switch_to(strings);
-            let [left, right] = [x, y].map(|string| self.is_atom(string));
+            let [left, right] = [x, y].map(|string| self.code.string_flag(string, JsString::ATOM));
             let are_atoms = self.code.ins().band(left, right);
             self.code.jump_if(are_atoms, identity);
             let [left, right] = [x, y].map(|string| self.code.load(types::I32, string, JsString::LENGTH_OFFSET as i32));

@@ -1,7 +1,7 @@
 //! The frame of a baseline compile: the prologue, the walk over the instructions, misses and side exits.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, Block, InstBuilder, JumpTableData, Value, types};
+use cranelift_codegen::ir::{self, Block, InstBuilder, Value, types};
 use cranelift_frontend::FunctionBuilderContext;
 use tierup_backend::Helper;
 use tierup_bytecode::{BytecodeOffset, Instruction, Jump, Operand, Register, Role};
@@ -144,7 +144,7 @@ impl Compiler<'_> {
         let point = self.code.call(&Slow::exit, &[vm, version, self.frame, offset]);
         self.code.finish_at(self.resume, &[point]);
         let point = self.code.builder.block_params(self.resume)[0];
-        self.jump_through_table(point, self.resume_blocks[0], &self.resume_blocks.clone());
+        self.code.jump_through_table(point, self.resume_blocks[0], &self.resume_blocks);
 
         self.code.builder.set_cold_block(self.resume_blocks[0]);
         self.code.switch_to(self.resume_blocks[0]);
@@ -160,15 +160,6 @@ impl Compiler<'_> {
         self.code.store_vm(base, Vm::STACK_TOP_OFFSET);
         let result = self.code.builder.block_params(self.epilogue)[0];
         self.code.ins().return_(&[result]);
-    }
-
-    pub fn jump_through_table(&mut self, index: Value, default: Block, targets: &[Block]) {
-        let dfg = &mut self.code.builder.func.dfg;
-        let (default, targets) =
-            (dfg.block_call(default, &[]), targets.iter().map(|&block| dfg.block_call(block, &[])));
-        let table = JumpTableData::new(default, &targets.collect::<Vec<_>>());
-        let table = self.code.builder.create_jump_table(table);
-        self.code.ins().br_table(index, table);
     }
 
     pub fn target(&self, jump: Jump) -> Block {

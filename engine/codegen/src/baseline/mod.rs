@@ -14,6 +14,7 @@ mod calls;
 mod compile;
 mod literals;
 mod plan;
+mod properties;
 mod registers;
 mod side_exit;
 

@@ -6,7 +6,7 @@ use tierup_vm::cache::{Action, CallCache, CallState, ConstructCache, ElementCach
 use tierup_vm::{Code, Gc, Kind, Op, Shape, Value, Vm, Watchpoint};
 
 use super::{Baseline, ResumePoint};
-use crate::Type;
+use crate::{Storage, Type};
 
 const NUMBERS: Seen = Seen::INT32.union(Seen::DOUBLE).union(Seen::OVERFLOW);
 /// A site with more shapes than this calls its cache.
@@ -55,6 +55,7 @@ pub(super) enum Fast {
     Growing(usize),
     Typed {
         kind: Kind,
+        storage: Storage,
         saw_double: bool,
     },
     Global {
@@ -300,12 +301,14 @@ impl<'a> Planner<'a> {
             return Some(Fast::Named(self.keep(cache.named.key.raw()), recipes));
         }
         self.may_miss = !(cache.seen - ElementSeen::DOUBLE_VALUE).is_empty();
-        let typed = Kind::OBJECTS.iter().filter(|kind| kind.is_typed_array());
-        let saw_typed = typed.into_iter().any(|&kind| cache.kinds & ElementCache::bit(kind) != 0);
+        let saw_typed =
+            Kind::OBJECTS.iter().any(|&kind| kind.is_typed_array() && cache.kinds & ElementCache::bit(kind) != 0);
         Some(match cache.only_kind() {
-            Some(kind) if kind.holds_bigints() || kind == Kind::Float16Array => return None,
             Some(Kind::Uint8ClampedArray) if is_store => return None,
-            Some(kind) if saw_typed => Fast::Typed { kind, saw_double: cache.seen.contains(ElementSeen::DOUBLE_VALUE) },
+            Some(kind) if saw_typed => {
+                let saw_double = cache.seen.contains(ElementSeen::DOUBLE_VALUE);
+                Fast::Typed { kind, storage: Storage::of_elements(kind)?, saw_double }
+            }
             Some(Kind::Array) if cache.seen.contains(ElementSeen::GROWTH) => {
                 Fast::Growing(self.guard(&self.vm.no_indexed_prototypes.clone()))
             }

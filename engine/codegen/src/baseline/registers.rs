@@ -127,11 +127,6 @@ impl Compiler<'_> {
 
     pub fn write(&mut self, register: Register, value: Value, ty: Type) {
         self.code.store(value, self.frame, offset(register));
-        self.assume(register, value, ty);
-    }
-
-    /// Notes a value that is in the frame already.
-    pub fn assume(&mut self, register: Register, value: Value, ty: Type) {
         *self.known(register) = Known { register, boxed: Some(value), raw: None, ty, shape: None };
     }
 

@@ -4,15 +4,16 @@
 
 mod calls;
 mod memory;
-mod typed;
+mod storage;
 mod values;
 
-use cranelift_codegen::ir::{self, Block, BlockArg, InstBuilder, MemFlagsData, Value, types};
+use cranelift_codegen::ir::{self, Block, BlockArg, InstBuilder, JumpTableData, MemFlagsData, Value, types};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, FunctionBuilderContext};
 use smallvec::SmallVec;
 use tierup_vm::Vm;
 
 pub use calls::entry_signature;
+pub use storage::Storage;
 
 /// Larger cells are allocated by a call.
 const MAX_INLINE_WORDS: usize = 64;
@@ -155,6 +156,16 @@ impl<'a> Emitter<'a> {
         let next = self.block();
         self.branch(condition, next, target);
         self.switch_to(next);
+    }
+
+    /// Ends the block with a jump to the target at `index`, or to `default` if there is none.
+    pub fn jump_through_table(&mut self, index: Value, default: Block, targets: &[Block]) {
+        let dfg = &mut self.builder.func.dfg;
+        let (default, targets) =
+            (dfg.block_call(default, &[]), targets.iter().map(|&block| dfg.block_call(block, &[])));
+        let table = JumpTableData::new(default, &targets.collect::<Vec<_>>());
+        let table = self.builder.create_jump_table(table);
+        self.ins().br_table(index, table);
     }
 
     /// Gives `usual`, or if `condition` is not zero what `rare` computes, out of line.

@@ -142,6 +142,19 @@ impl Emitter<'_> {
         self.ins().icmp(IntCC::Equal, back, float)
     }
 
+    /// Whether the int32 `result` is zero and `sign` is negative. Zeros are not predictable, so this has no branch.
+    pub fn is_minus_zero(&mut self, result: Value, sign: Value) -> Value {
+        let zero = self.int32(0);
+        let sign_if_zero = self.ins().select(result, zero, sign);
+        self.ins().icmp_imm_s(IntCC::SignedLessThan, sign_if_zero, 0)
+    }
+
+    /// Not zero if a string has one of the flags of [`JsString`].
+    pub fn string_flag(&mut self, string: Value, flag: u8) -> Value {
+        let flags = self.load(types::I8, string, Header::FLAGS_OFFSET as i32);
+        self.ins().band_imm_u(flags, i64::from(flag))
+    }
+
     fn compare(&mut self, value: Value, (_, mask, relation, constant): (Type, u64, IntCC, u64), holds: bool) -> Value {
         use cranelift_codegen::ir::condcodes::CondCode;
         let masked = if mask == !0 { value } else { self.ins().band_imm_s(value, mask as i64) };

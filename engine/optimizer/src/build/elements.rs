@@ -39,19 +39,6 @@ struct Access {
     misses: Option<Join>,
 }
 
-fn storage_of(kind: Kind) -> Option<Storage> {
-    Some(match kind {
-        Kind::Int8Array => Storage::I8,
-        Kind::Uint8Array | Kind::Uint8ClampedArray => Storage::U8,
-        Kind::Int16Array => Storage::I16,
-        Kind::Uint16Array => Storage::U16,
-        Kind::Int32Array | Kind::Uint32Array => Storage::I32,
-        Kind::Float32Array => Storage::F32,
-        Kind::Float64Array => Storage::F64,
-        _ => return None,
-    })
-}
-
 impl Builder<'_> {
     fn element_cache<'c>(&mut self) -> Option<&'c ElementCache> {
         let cache = &*self.op().element_cache().expect("the instruction has a cache");
@@ -113,7 +100,7 @@ impl Builder<'_> {
             kinds &= ElementCache::bit(constant.kind());
         }
         let met = || Kind::OBJECTS.iter().copied().filter(move |&kind| kinds & ElementCache::bit(kind) != 0);
-        let typed = met().filter_map(|kind| Some(Receiver::Typed(kind, storage_of(kind)?)));
+        let typed = met().filter_map(|kind| Some(Receiver::Typed(kind, Storage::of_elements(kind)?)));
         let mut receivers: Vec<_> = typed.take(MAX_TYPED_KINDS).collect();
         let is_covered = met().filter(|kind| kind.is_typed_array()).count() == receivers.len();
         receivers.extend(cache.seen.contains(ElementSeen::STRING).then_some(Receiver::String));
@@ -450,9 +437,9 @@ impl Builder<'_> {
             true,
             if wanted == Type::INT32 { Reason::NotInt32 } else { Reason::NotNumber },
         )?;
-        let item = match (kind, storage.rep()) {
-            (_, Rep::Float64) => self.ir.emit(Op::NumberToFloat64, &[value]),
-            (Kind::Uint8ClampedArray, _) => self.clamped(value),
+        let item = match kind {
+            _ if storage.is_float() => self.ir.emit(Op::NumberToFloat64, &[value]),
+            Kind::Uint8ClampedArray => self.clamped(value),
             _ => self.ir.emit(Op::NumberToInt32, &[value]),
         };
         let (data, length) = self.view(access.object);

@@ -24,6 +24,7 @@ mod iterate;
 mod math;
 mod numbers;
 mod properties;
+mod recipes;
 mod variables;
 
 use std::rc::Rc;

@@ -1,14 +1,15 @@
-//! Named properties: the recipes of inline caches, as shape tests and loads.
+//! Named properties: which recipes of an inline cache a site needs, and the tests of shape that choose among them.
 
-use tierup_codegen::Helpers;
+use tierup_codegen::{Helpers, recipes};
 use tierup_vm::cache::{Action, CacheEntry, PropertyCache};
-use tierup_vm::{Attributes, Kind, Object, PropertyKey, Shape, ShapeId, Store, Value, key};
+use tierup_vm::{Attributes, Kind, Object, PropertyKey, Shape, ShapeId, Value, key};
 
 use super::Builder;
 use super::calls::CallSite;
 use super::elements::Write;
+use super::recipes::Entry;
 use crate::Reason;
-use crate::ir::{Callee, Condition, Effect, Field, Location, Node, Op, Rep, ShapeSet, Type};
+use crate::ir::{Field, Location, Node, Op, ShapeSet, Type};
 
 /// The shapes that share one recipe.
 struct Case {
@@ -218,8 +219,7 @@ impl Builder<'_> {
         };
         let cases = self.cases(cache, object, recipe)?;
         let hit = |this: &mut Self, case: &Case| match case.entry.action {
-            Action::LazyInline | Action::OwnAccessor => this.get_checked(case, key, object, &miss),
-            Action::TypedArrayLength if this.has_failed(Reason::Overflow) => Some(miss(this)),
+            Action::Call => this.call_accessor(&case.entry, receiver, Vec::new()),
             Action::Inline if case.ty == Type::ARRAY && key == key!(this.vm, "length") => {
                 let length = this.load(Field::ARRAY_LENGTH, object);
                 if !this.has_failed(Reason::NotInt32) {
@@ -227,7 +227,10 @@ impl Builder<'_> {
                 }
                 Some(length)
             }
-            _ => this.get_by_recipe(&case.entry, key, object, receiver),
+            _ => {
+                let value = recipes::read(&mut Entry::new(this, &case.entry, key, &miss), object);
+                Some(value.unwrap_or_else(|| miss(this)))
+            }
         };
         let methods =
             cases.cases.iter().filter(|case| case.entry.action == Action::Constant && case.ty != Type::STRING);
@@ -253,62 +256,9 @@ impl Builder<'_> {
         }
     }
 
-    fn slot_holder(&mut self, object: Node, is_inline: bool) -> Node {
-        if is_inline { object } else { self.load(Field::SLOTS, object) }
-    }
-
-    fn get_by_recipe(&mut self, entry: &CacheEntry, key: PropertyKey, object: Node, receiver: Node) -> Option<Node> {
-        let (value, field) = (self.constant(entry.value), self.property_field(key, entry.offset));
-        let length = match entry.action {
-            Action::Constant => return Some(value),
-            Action::Call => {
-                return self.call(CallSite { callee: value, this: receiver, new_target: None, arguments: Vec::new() });
-            }
-            Action::StringLength => self.load(Field::STRING_LENGTH, object),
-            Action::TypedArrayLength => {
-                let length = self.view(object).1;
-                let is_clipped = self.compare_with(Condition::Equal, length, i32::MAX);
-                self.guard(is_clipped, false, Reason::Overflow);
-                length
-            }
-            action => {
-                let holder = if matches!(action, Action::Inline | Action::OutOfLine) { object } else { value };
-                // A prototype may be an array, whose length is a location of its own.
-                if self.ir.is(holder, Type::ARRAY)
-                    && action == Action::InheritedInline
-                    && key == key!(self.vm, "length")
-                {
-                    return Some(self.load(Field::ARRAY_LENGTH, holder));
-                }
-                let base = self.slot_holder(holder, matches!(action, Action::Inline | Action::InheritedInline));
-                return Some(self.load(field, base));
-            }
-        };
-        Some(self.boxed(length))
-    }
-
-    /// The recipes that can still miss after the shape has matched.
-    fn get_checked(
-        &mut self,
-        case: &Case,
-        key: PropertyKey,
-        object: Node,
-        miss: &impl Fn(&mut Self) -> Node,
-    ) -> Option<Node> {
-        if case.entry.action == Action::OwnAccessor {
-            return Some(miss(self));
-        }
-        let field = Field { ty: Type::all(), ..self.property_field(key, case.entry.offset) };
-        let value = self.load(field, object);
-        let is_waiting = self.test(value, Type::EMPTY);
-        if !self.has_failed(Reason::Uninitialized) {
-            self.guard(is_waiting, false, Reason::Uninitialized);
-            return Some(value);
-        }
-        self.choose(|this, join| {
-            this.case(join, is_waiting, false, |_| Some(value))?;
-            Some(miss(this))
-        })
+    fn call_accessor(&mut self, entry: &CacheEntry, this: Node, arguments: Vec<Node>) -> Option<Node> {
+        let callee = self.constant(entry.value);
+        self.call(CallSite { callee, this, new_target: None, arguments })
     }
 
     pub(super) fn set_property(&mut self, object: Node, value: Node, how: Write) -> Option<()> {
@@ -338,25 +288,10 @@ impl Builder<'_> {
         };
         let cases = self.cases(cache, object, recipe)?;
         let hit = |this: &mut Self, Case { entry, .. }: &Case| {
-            let field = this.property_field(key, entry.offset);
-            match (entry.action, entry.next_shape()) {
-                (Action::Inline | Action::OutOfLine, _) => {
-                    let base = this.slot_holder(object, entry.action == Action::Inline);
-                    this.store(field, &[base, value]);
-                }
-                (Action::AddInline | Action::AddOutOfLine, Some(next)) => {
-                    let base =
-                        if entry.action == Action::AddInline { object } else { this.make_room(object, field, next) };
-                    this.store(field, &[base, value]);
-                    let next = this.shape_id(next);
-                    let next = this.ir.graph.int32(next as i32);
-                    this.store(Field::SHAPE, &[object, next]);
-                }
-                (Action::Call, _) => {
-                    let callee = this.constant(entry.value);
-                    this.call(CallSite { callee, this: object, new_target: None, arguments: vec![value] })?;
-                }
-                _ => drop(miss(this)),
+            if entry.action == Action::Call {
+                this.call_accessor(entry, object, vec![value])?;
+            } else if recipes::write(&mut Entry::new(this, entry, key, &miss), object, value).is_none() {
+                miss(this);
             }
             Some(value)
         };
@@ -365,30 +300,6 @@ impl Builder<'_> {
             value
         };
         self.dispatch(cases, object, hit, miss).map(drop)
-    }
-
-    /// The object's store of slots, made or grown so that it has `field`.
-    fn make_room(&mut self, object: Node, field: Field, next: Shape) -> Node {
-        let position = (field.offset - Store::VALUES_OFFSET as i32) / 8;
-        if position == 0 {
-            let slots = self.new_store(&[], 3);
-            self.store(Field::SLOTS, &[object, slots]);
-            return slots;
-        }
-        let slots = self.load(Field::SLOTS, object);
-        let grown = self.choose(|this, join| {
-            let capacity = this.load(Field::CAPACITY, slots);
-            let is_full = this.compare_with(Condition::LessEqual, capacity, position);
-            this.case(join, is_full, false, |_| Some(slots))?;
-            let slot = this.ir.graph.word(next.slot_count() - 1);
-            let effect = Effect::Writes(Location::Slots);
-            this.invoke(
-                Callee { helper: &Helpers::reserve_slot, effect, rep: Rep::None, ty: Type::empty() },
-                &[object, slot],
-            );
-            Some(this.load(Field::SLOTS, object))
-        });
-        grown.expect("both cases have a result")
     }
 
     pub(super) fn get_prototype(&mut self, object: Node) -> Node {

@@ -5,7 +5,7 @@ use std::fmt;
 use tierup_heap::Header;
 use tierup_vm::{Function, JsString, Object, Scope, Store, TypedArray};
 
-use super::{Rep, Type};
+use super::{Rep, Storage, Type};
 
 /// A part of memory. A store to one location never changes what a load from another gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,44 +39,6 @@ impl Location {
     /// Whether what is here decides which other accesses are valid.
     pub fn describes_layout(self) -> bool {
         matches!(self, Location::Shape | Location::Length | Location::Slots | Location::Elements)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Storage {
-    Tagged,
-    Word,
-    /// A byte that is 0 or 1.
-    Flag,
-    /// A word that is read as an int32, with anything larger taken as the largest.
-    Count,
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    F32,
-    F64,
-}
-
-impl Storage {
-    pub fn rep(self) -> Rep {
-        match self {
-            Storage::Tagged => Rep::Tagged,
-            Storage::Word => Rep::Word,
-            Storage::Flag => Rep::Bool,
-            Storage::F32 | Storage::F64 => Rep::Float64,
-            _ => Rep::Int32,
-        }
-    }
-
-    pub fn size(self) -> u32 {
-        match self {
-            Storage::Flag | Storage::I8 | Storage::U8 => 1,
-            Storage::I16 | Storage::U16 => 2,
-            Storage::I32 | Storage::F32 => 4,
-            Storage::Tagged | Storage::Word | Storage::Count | Storage::F64 => 8,
-        }
     }
 }
 
@@ -125,6 +87,17 @@ impl Field {
         Field::tagged(Location::Scoped(slot), Scope::SLOTS_OFFSET + 8 * slot as usize, Type::all())
     }
 
+    /// How a value that is loaded or stored is held.
+    pub fn rep(self) -> Rep {
+        match self.storage {
+            Storage::Tagged => Rep::Tagged,
+            Storage::Word => Rep::Word,
+            Storage::Flag => Rep::Bool,
+            Storage::F32 | Storage::F64 => Rep::Float64,
+            _ => Rep::Int32,
+        }
+    }
+
     /// The field of one item, if its offset can be expressed.
     pub fn at(self, index: i32) -> Option<Field> {
         let offset = index.checked_mul(self.storage.size() as i32).filter(|_| index >= 0)?.checked_add(self.offset)?;
@@ -142,7 +115,7 @@ impl Field {
     }
 
     pub fn is_integer_element(self) -> bool {
-        self.location == Location::Bytes && self.storage.rep() == Rep::Int32
+        self.location == Location::Bytes && self.rep() == Rep::Int32
     }
 
     /// The least and the greatest integer that a load can give.

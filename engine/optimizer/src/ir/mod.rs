@@ -25,10 +25,10 @@ use tierup_bytecode::Special;
 
 pub use dominators::Dominators;
 pub use loops::{Loop, Writes, find_loops};
-pub use memory::{Field, Layout, Location, ShapeSet, Storage};
+pub use memory::{Field, Layout, Location, ShapeSet};
 pub use op::{Callee, Condition, Effect, FloatOp, IntOp, Op, Rep};
 pub use state::{Exit, Placement, Site, StateData, VirtualObject};
-pub use tierup_codegen::Type;
+pub use tierup_codegen::{Storage, Type};
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(

@@ -307,7 +307,7 @@ impl Op {
         let rep = match self {
             Op::Box => return (Rep::Tagged, graph[inputs[0]].ty),
             Op::Select => return (graph[inputs[1]].rep, graph[inputs[1]].ty | graph[inputs[2]].ty),
-            Op::Load(field) => return (field.storage.rep(), field.ty),
+            Op::Load(field) => return (field.rep(), field.ty),
             Op::Allocate(layout) => return (Rep::Tagged, graph[layout].ty),
             Op::Helper(callee) | Op::CallWithList(callee) => return (callee.rep, callee.ty),
             Op::StringUnits => Rep::Word,

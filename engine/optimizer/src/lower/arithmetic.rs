@@ -141,11 +141,10 @@ impl Lowering<'_> {
         result
     }
 
-    /// Exits if `result` is zero and `x` or `y` is negative. Zeros are not predictable, so this is one branch.
+    /// Exits if `result` is zero and `x` or `y` is negative.
     fn exit_if_minus_zero(&mut self, node: Node, result: Value, x: Value, y: Value) {
-        let (signs, zero) = (self.code.ins().bor(x, y), self.code.int32(0));
-        let signs_if_zero = self.code.ins().select(result, zero, signs);
-        let is_minus_zero = self.code.ins().icmp_imm_s(IntCC::SignedLessThan, signs_if_zero, 0);
+        let signs = self.code.ins().bor(x, y);
+        let is_minus_zero = self.code.is_minus_zero(result, signs);
         self.exit_if(node, is_minus_zero);
     }
 

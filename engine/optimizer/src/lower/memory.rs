@@ -1,16 +1,13 @@
 //! Loads, stores, allocation and strings as CLIF.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, Value, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, Value, types};
 use tierup_codegen::Helpers;
 use tierup_heap::{Header, REGION_SIZE};
 use tierup_vm::{JsString, Shape};
 
 use super::Lowering;
 use crate::ir::{Field, Layout, Node, Rep, Storage, Type};
-
-/// Buffers need not be aligned.
-const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
 
 impl Lowering<'_> {
     /// The address that the field's offset counts from. An index has passed a bounds check, so it is not negative.
@@ -27,49 +24,18 @@ impl Lowering<'_> {
         if field == Field::VIEW_DATA {
             self.keep_alive(base);
         }
-        let (address, offset) = (self.address(base, inputs.get(1), field.storage.size()), field.offset);
-        let ins = self.code.ins();
-        match field.storage {
-            Storage::I8 => ins.sload8(types::I32, FLAGS, address, offset),
-            Storage::U8 => ins.uload8(types::I32, FLAGS, address, offset),
-            Storage::I16 => ins.sload16(types::I32, FLAGS, address, offset),
-            Storage::U16 => ins.uload16(types::I32, FLAGS, address, offset),
-            Storage::F32 => {
-                let single = ins.load(types::F32, FLAGS, address, offset);
-                self.code.ins().fpromote(types::F64, single)
-            }
-            Storage::Count => {
-                let (count, most) = (ins.load(types::I64, FLAGS, address, offset), self.code.word(i32::MAX as u64));
-                let count = self.code.ins().umin(count, most);
-                self.code.ins().ireduce(types::I32, count)
-            }
-            storage => ins.load(super::clif_type(storage.rep()), FLAGS, address, offset),
-        }
-    }
-
-    fn write(&mut self, field: Field, address: Value, value: Value) {
-        let value = if field.storage == Storage::F32 { self.code.ins().fdemote(types::F32, value) } else { value };
-        match (field.storage.rep(), field.storage.size()) {
-            (Rep::Int32, 1) => self.code.ins().istore8(FLAGS, value, address, field.offset),
-            (Rep::Int32, 2) => self.code.ins().istore16(FLAGS, value, address, field.offset),
-            _ => self.code.ins().store(FLAGS, value, address, field.offset),
-        };
+        let address = self.address(base, inputs.get(1), field.storage.size());
+        self.code.load_as(field.storage, address, field.offset)
     }
 
     pub(super) fn store(&mut self, field: Field, inputs: &[Node]) {
         let (base, value) = (self.value(inputs[0]), self.value(inputs[1]));
         let address = self.address(base, inputs.get(2), field.storage.size());
-        self.write(field, address, value);
+        self.code.store_as(field.storage, value, address, field.offset);
         if self.graph[inputs[0]].rep == Rep::Tagged && self.youngest != Some(inputs[0]) {
             // A shape id is a reference too.
-            let known = if field == Field::SHAPE { Type::INTERNAL } else { self.graph[inputs[1]].ty };
-            self.code.write_barrier(
-                base,
-                address,
-                field.offset,
-                value,
-                if field == Field::SHAPE { known } else { known & field.ty },
-            );
+            let known = if field == Field::SHAPE { Type::INTERNAL } else { self.graph[inputs[1]].ty & field.ty };
+            self.code.write_barrier(base, address, field.offset, value, known);
         }
     }
 
@@ -89,7 +55,7 @@ impl Lowering<'_> {
         let cell = self.code.allocate(header, layout.size);
         for (field, input) in rest {
             let value = self.value(input);
-            self.write(field, cell, value);
+            self.code.store_as(field.storage, value, cell, field.offset);
         }
         self.youngest = Some(node);
         cell
@@ -105,23 +71,18 @@ impl Lowering<'_> {
         })
     }
 
-    fn string_flag(&mut self, string: Value, flag: u8) -> Value {
-        let flags = self.code.load(types::I8, string, Header::FLAGS_OFFSET as i32);
-        self.code.ins().band_imm_u(flags, i64::from(flag))
-    }
-
     pub(super) fn string_unit(&mut self, inputs: &[Node]) -> Value {
         let (string, units) = (self.value(inputs[0]), self.value(inputs[1]));
         let (wide, narrow, (done, unit)) = (self.code.block(), self.code.block(), self.code.merge(types::I32));
-        let is_wide = self.string_flag(string, JsString::WIDE);
+        let is_wide = self.code.string_flag(string, JsString::WIDE);
         self.code.branch(is_wide, wide, narrow);
         self.code.switch_to(wide);
         let address = self.address(units, inputs.get(2), 2);
-        let loaded = self.code.ins().uload16(types::I32, FLAGS, address, 0);
+        let loaded = self.code.load_as(Storage::U16, address, 0);
         self.code.jump(done, &[loaded]);
         self.code.switch_to(narrow);
         let address = self.address(units, inputs.get(2), 1);
-        let loaded = self.code.ins().uload8(types::I32, FLAGS, address, 0);
+        let loaded = self.code.load_as(Storage::U8, address, 0);
         self.code.finish_at(done, &[loaded]);
         unit
     }
@@ -132,7 +93,7 @@ impl Lowering<'_> {
         self.code.jump_if(is_same, yes);
         self.code.branch_on_type(value, Type::STRING, known, both_strings, no);
         self.code.switch_to(both_strings);
-        let atoms = [value, string].map(|string| self.string_flag(string, JsString::ATOM));
+        let atoms = [value, string].map(|string| self.code.string_flag(string, JsString::ATOM));
         let both_atoms = self.code.ins().band(atoms[0], atoms[1]);
         self.code.jump_if(both_atoms, no);
         let lengths = [value, string].map(|string| self.code.load(types::I32, string, JsString::LENGTH_OFFSET as i32));
@@ -148,7 +109,7 @@ impl Lowering<'_> {
         let heap = self.code.ins().band_imm_s(wanted, -(REGION_SIZE as i64));
         let ((step, current), (done, result)) = (self.code.merge(types::I64), self.code.merge(types::I32));
         self.code.finish_at(step, &[first]);
-        let id = self.code.ins().uload32(FLAGS, current, Header::TAG_OFFSET as i32);
+        let id = self.code.ins().uload32(Storage::FLAGS, current, Header::TAG_OFFSET as i32);
         let distance = self.code.ins().ishl_imm_u(id, 3);
         let shape = self.code.ins().iadd(heap, distance);
         let next = self.code.load(types::I64, shape, Shape::PROTOTYPE_OFFSET as i32);
@@ -158,7 +119,7 @@ impl Lowering<'_> {
         self.code.switch_to(go_on);
         self.code.ins().brif(next, step, &[next.into()], end, &[]);
         self.code.switch_to(end);
-        let kind = self.code.ins().uload8(types::I32, FLAGS, current, Header::KIND_OFFSET as i32);
+        let kind = self.code.load_as(Field::KIND.storage, current, Field::KIND.offset);
         self.code.finish_at(done, &[kind]);
         result
     }

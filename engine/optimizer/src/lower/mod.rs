@@ -6,13 +6,13 @@ mod calls;
 mod exits;
 mod memory;
 
-use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData, Value, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, Value, types};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::FunctionBuilderContext;
 use tierup_backend::Helper;
 use tierup_codegen::{Emitter, entry_signature};
 
-use crate::ir::{Block, Effect, Graph, Node, Op, Rep, Site, Storage};
+use crate::ir::{Block, Effect, Graph, Node, Op, Rep, Site};
 use crate::{ExitTable, Plan};
 
 struct Lowering<'a> {
@@ -48,7 +48,7 @@ pub(crate) fn lower(plan: &Plan, deoptimize: Helper, context: usize) -> (clif::F
     let (code, parameters) = Emitter::new(&mut function, &mut scratch, &plan.machine);
     let (graph, nodes) = (&plan.graph, plan.graph.placed_nodes());
     let loads_float = |&node: &Node| match graph[node].op {
-        Op::Load(field) => matches!(field.storage, Storage::F32 | Storage::F64),
+        Op::Load(field) => field.storage.is_float(),
         op => op.effect() == Effect::Anything && graph[node].rep == Rep::Float64,
     };
     let mut lowering = Lowering {
@@ -242,11 +242,9 @@ impl Lowering<'_> {
             Op::Branch => self.branch(inputs[0], targets[0], targets[1]),
             Op::Switch(table) => {
                 let index = self.value(inputs[0]);
-                let mut call = |successor: u32| self.code.builder.func.dfg.block_call(targets[successor as usize], &[]);
-                let (default, cases) = (call(0), graph.switch_tables[table as usize].iter().copied().map(call));
-                let table = JumpTableData::new(default, &cases.collect::<Vec<_>>());
-                let table = self.code.builder.create_jump_table(table);
-                self.code.ins().br_table(index, table);
+                let cases: Vec<_> =
+                    graph.switch_tables[table as usize].iter().map(|&to| targets[to as usize]).collect();
+                self.code.jump_through_table(index, targets[0], &cases);
             }
             Op::Return => {
                 let result = self.value(inputs[0]);

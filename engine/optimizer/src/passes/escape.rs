@@ -165,7 +165,7 @@ impl Values<'_> {
             (Some(&value), _) => value,
             (None, None) => zero(self.graph, field),
             (None, Some(&value)) if !self.unsettled.contains(&slot) => value,
-            (None, Some(_)) => self.value_at_start(block, slot, field.storage.rep()),
+            (None, Some(_)) => self.value_at_start(block, slot, field.rep()),
         }
     }
 
@@ -191,6 +191,6 @@ impl Values<'_> {
 }
 
 fn zero(graph: &mut Graph, field: Field) -> Node {
-    let rep = field.storage.rep();
+    let rep = field.rep();
     graph.constant(rep, 0, if rep == Rep::Tagged { Type::EMPTY } else { rep.any_type() })
 }
