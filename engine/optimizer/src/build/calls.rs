@@ -84,7 +84,7 @@ impl Builder<'_> {
             return self.call_code(code, site);
         }
         let Some(object) = self.known(site.callee).and_then(Value::as_object) else { return self.call_unknown(&site) };
-        if self.vm.backend.settings().optimizer_intrinsics && !self.distrusts_site() {
+        if self.vm.backend.settings().optimizer_intrinsics && !self.distrusts_site() && !self.lacks_stack() {
             if let Some(result) = self.intrinsic(object, &site) {
                 return result;
             }

@@ -2,7 +2,7 @@
 
 use tierup_bytecode::Comparison;
 use tierup_codegen::Helpers;
-use tierup_vm::{Function, Value};
+use tierup_vm::{Function, Kind, Value};
 
 use super::Builder;
 use super::numbers::NUMERIC;
@@ -165,6 +165,14 @@ impl Builder<'_> {
         Some(prototype)
     }
 
+    /// Speculates that an object's kind is not that of a proxy.
+    pub(super) fn refuse_proxy(&mut self, kind: Node) {
+        for proxy in [Kind::Proxy, Kind::CallableProxy] {
+            let is_proxy = self.compare_with(Condition::Equal, kind, proxy as i32);
+            self.guard(is_proxy, false, Reason::WrongType);
+        }
+    }
+
     fn inherits(&mut self, value: Node, prototype: tierup_vm::Object) -> Option<Node> {
         let prototype = self.constant(prototype);
         let truth = self.choose(|this, join| {
@@ -173,10 +181,7 @@ impl Builder<'_> {
             let end = this.ir.emit(Op::SearchPrototypes, &[value, prototype]);
             let is_found = this.compare_with(Condition::Equal, end, 0);
             this.case(join, is_found, true, |this| Some(this.flag(true)))?;
-            for kind in [tierup_vm::Kind::Proxy, tierup_vm::Kind::CallableProxy] {
-                let is_proxy = this.compare_with(Condition::Equal, end, kind as i32);
-                this.guard(is_proxy, false, Reason::WrongType);
-            }
+            this.refuse_proxy(end);
             Some(this.flag(false))
         })?;
         Some(self.boxed(truth))

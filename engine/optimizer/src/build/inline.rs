@@ -16,17 +16,21 @@ const COLD_RATIO: u32 = 40;
 const MAX_ARGUMENTS: usize = 24;
 
 impl Builder<'_> {
+    /// Inlining, and seeing through `call`, `apply` and `bind`, recurse on the program's own stack.
+    pub(super) fn lacks_stack(&self) -> bool {
+        let marker = 0_u8;
+        std::ptr::from_ref(&marker) as usize <= self.vm.limit().stack_limit()
+    }
+
     pub(super) fn refusal_to_inline(&self, code: Gc<Code>, site: &CallSite) -> Option<Refusal> {
         let settings = self.vm.backend.settings();
         let first = |tests: &[(bool, Refusal)]| tests.iter().find(|test| test.0).map(|test| test.1);
-        // Each level of inlining recurses, on the program's own stack.
-        let lacks_stack = std::ptr::from_ref(&settings) as usize <= self.vm.limit().stack_limit();
         let obstacle = first(&[
             (!settings.optimizer_inlining, Refusal::TurnedOff),
             (!code.is_linked(), Refusal::NeverRan),
             (code.realm != self.frame().code.realm, Refusal::OtherRealm),
             (code.flags.intersects(FunctionFlags::GENERATOR | FunctionFlags::ASYNC), Refusal::Coroutine),
-            (self.frames.len() >= MAX_DEPTH || lacks_stack, Refusal::TooDeep),
+            (self.frames.len() >= MAX_DEPTH || self.lacks_stack(), Refusal::TooDeep),
             (site.arguments.len() > MAX_ARGUMENTS, Refusal::TooManyArguments),
         ]);
         if obstacle.is_some() {

@@ -3,7 +3,7 @@
 //! Each covers the common case behind guards. Once one has failed, the site makes an ordinary call.
 
 use tierup_codegen::Helpers;
-use tierup_vm::{Kind, Object};
+use tierup_vm::Object;
 
 use super::Builder;
 use super::calls::CallSite;
@@ -148,8 +148,7 @@ impl Builder<'_> {
             let is_cell = this.test(value, Type::CELL);
             this.case(join, is_cell, false, |this| Some(this.flag(false)))?;
             let kind = this.load(Field::KIND, value);
-            let is_proxy = this.compare_with(Condition::Equal, kind, Kind::Proxy as i32);
-            this.guard(is_proxy, false, Reason::WrongType);
+            this.refuse_proxy(kind);
             Some(this.test(value, Type::ARRAY))
         })?;
         Some(self.ir.emit(Op::Box, &[truth]))

@@ -50,8 +50,9 @@ fn is_harmless_store(graph: &Graph, store: Node) -> bool {
 #[derive(Default)]
 struct Pinned {
     values: FxHashSet<Node>,
-    /// A constant index is folded into its load, so a bounds check of one pins every such load.
-    constant_indices: bool,
+    /// Every load of an element is pinned, by a test that its operands do not show: the bounds check of a constant
+    /// index, which is folded into the load, or the check that a constant typed array still has its buffer.
+    elements: bool,
 }
 
 fn pin_operands(graph: &Graph, condition: Node, pinned: &mut Pinned) {
@@ -67,8 +68,9 @@ fn pin_operands(graph: &Graph, condition: Node, pinned: &mut Pinned) {
                 matches!(graph[operand].op, Op::Load(Field::KIND | Field::KIND_AND_FLAGS | Field::CODE))
             };
             pinned.values.extend(inputs.iter().filter(says_what_it_is).map(|&operand| graph[operand].inputs[0]));
-            pinned.constant_indices |= op == Op::Compare(Condition::Below) && graph.bits_of(inputs[0]).is_some();
+            pinned.elements |= op == Op::Compare(Condition::Below) && graph.bits_of(inputs[0]).is_some();
         }
+        Op::Load(Field::VALIDITY) => pinned.elements = true,
         _ => pinned.values.extend(inputs),
     }
 }
@@ -93,5 +95,5 @@ fn is_invariant(graph: &Graph, node: Node, the_loop: &Loop, pinned: &Pinned) -> 
     };
     can_move
         && data.inputs.iter().all(|input| is_outside(input) && !is_pinned(graph, *input, pinned))
-        && !(is_element && pinned.constant_indices)
+        && !(is_element && pinned.elements)
 }

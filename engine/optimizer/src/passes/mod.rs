@@ -106,10 +106,10 @@ pub fn optimize(
     passes.run_if(settings.optimizer_truncation, Pass::Truncation, truncate::run);
     passes.run(Pass::Redundancy, simplify);
     passes.run_if(settings.optimizer_ranges, Pass::Ranges, ranges::run);
-    passes.run(Pass::DeadCode, dead_code::run);
+    passes.run(Pass::DeadCode, dead_code::run_keeping_checks);
     passes.run_if(settings.optimizer_hole_checks, Pass::HoleChecks, hole_checks::run);
     passes.run_if(settings.optimizer_initialization, Pass::Initialization, initialize::run);
-    passes.run(Pass::DeadCode, dead_code::run);
+    passes.run(Pass::DeadCode, dead_code::run_keeping_checks);
     verify(passes.graph, "the last pass")
 }
 

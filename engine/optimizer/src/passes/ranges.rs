@@ -2,6 +2,8 @@
 //!
 //! Ranges come from the operations themselves, from counters that only move one way, and from the comparisons that
 //! dominate a use. `i < length` is also remembered as a relation, since neither side need be a constant.
+//!
+//! The range of checked arithmetic holds only because of its check, which must stay even if the result loses every use.
 
 use cranelift_entity::SecondaryMap;
 
@@ -106,6 +108,7 @@ impl Ranges<'_> {
         (is_fixed && self.is_ordered(with(first).0, with(first).1, gap))
             .then(|| self.relate(with(phi).0, with(phi).1, gap))
     }
+
     fn anywhere(&self, node: Node) -> Range {
         self.graph.int32_of(node).map_or(self.ranges[node], |value| Range { low: value.into(), high: value.into() })
     }
@@ -238,7 +241,7 @@ impl Ranges<'_> {
             _ if is_safe => (Op::Int(op), None),
             _ => (Op::Checked { op, minus_zero }, data.exit),
         };
-        Range { low: range.low.max(FULL.low), high: range.high.min(FULL.high) }
+        Range { low: range.low.clamp(FULL.low, FULL.high), high: range.high.clamp(FULL.low, FULL.high) }
     }
 }
 

@@ -1,0 +1,15 @@
+// The optimizer sees through `call` and `apply`, and must stop where they forward to each other for ever.
+const { call, apply } = Function.prototype;
+function forward(isEndless) {
+  if (!isEndless) return "none";
+  const list = [call, apply, 0];
+  list[2] = list;
+  try {
+    call.apply(apply, list);
+  } catch (error) {
+    return error.name;
+  }
+}
+print(forward(true));
+for (let i = 0; i < 5000; i++) forward(false);
+print(forward(true));
