@@ -9,7 +9,7 @@ use tierup_bytecode::BytecodeOffset;
 use tierup_optimizer::KeptCall;
 use tierup_vm::{Code, FrameInfo, Gc, RawFrame, Vm};
 
-use crate::state::{State, Version};
+use crate::state::{Hold, State, Version};
 
 /// Finds functions and instructions from the addresses that a signal handler saw.
 pub struct CodeMap {
@@ -37,7 +37,7 @@ impl CodeMap {
             map.functions.insert(code.cell().address(), code);
             let Some(state) = State::existing(&code) else { continue };
             map.compiled.extend(state.baselines.borrow().iter().map(|each| (each.entry() as usize, (code, None))));
-            for version in state.versions.borrow().iter() {
+            for version in state.versions.borrow().iter().filter(|version| version.hold.get() != Hold::Ended) {
                 map.compiled.insert(version.entry() as usize, (code, Some(version.clone())));
                 map.sites.extend(version.anchors.frames_by_site_word());
             }
@@ -92,7 +92,7 @@ pub fn standing(code: &Code) -> Standing {
         heat: state.heat.get(),
         setbacks: state.setbacks.get(),
         is_optimized: state.optimized.borrow().is_some() || !state.loop_entries.borrow().is_empty(),
-        is_waiting: state.jobs.iter().any(|job| job.get().is_some()),
+        is_waiting: state.jobs().next().is_some(),
         kept_calls: latest.map_or(Vec::new(), |version| version.anchors.kept_calls.clone()),
     }
 }

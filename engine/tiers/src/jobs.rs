@@ -14,7 +14,7 @@ use tierup_vm::{Code, Function, Gc, Trace, Tracer, Vm};
 
 use crate::Tiers;
 use crate::deopt::Exits;
-use crate::state::{State, Version};
+use crate::state::{Hold, Lane, State, Version};
 
 /// After this many exits for reaching new code, a function is compiled whole.
 const MAX_SURPRISES: u32 = 4;
@@ -43,11 +43,10 @@ enum Product {
 }
 
 impl Product {
-    /// Its index in `State::jobs`.
-    fn lane(&self) -> usize {
+    fn lane(&self) -> Lane {
         match self {
-            Product::Baseline(_) => 0,
-            Product::Optimized(version) => 1 + usize::from(version.loop_entry.is_some()),
+            Product::Baseline(_) => Lane::Baseline,
+            Product::Optimized(version) => Lane::of_optimized(version.loop_entry),
         }
     }
 }
@@ -81,7 +80,7 @@ pub(crate) fn prepare(
 
 impl Tiers {
     pub(crate) fn request_baseline(&self, vm: &mut Vm, code: Gc<Code>, state: &State) {
-        if state.jobs[0].get().is_none() {
+        if state.job(Lane::Baseline).get().is_none() {
             let _compiling = Activity::Compiling.begin();
             let still = vm.heap.hold_still();
             let (baseline, job) = Baseline::prepare(vm, code, state.baseline().as_deref());
@@ -99,17 +98,17 @@ impl Tiers {
         is_blind: bool,
     ) {
         let code = function.code();
-        if State::of(&code, || 0).jobs[1 + usize::from(loop_entry.is_some())].get().is_some() {
+        let state = State::of(&code, || 0);
+        if state.job(Lane::of_optimized(loop_entry)).get().is_some() {
             return;
         }
-
-        let state = State::of(&code, || 0);
         self.optimized.set(self.optimized.get() + u64::from(state.versions.borrow().is_empty()));
         let _compiling = Activity::Compiling.begin();
         let (plan, anchors) = prepare(vm, function, loop_entry, is_blind);
         let (stamp, failed_guards, installed) = (Stamp::now(), Cell::new(0), OnceCell::new());
+        let hold = Cell::new(if keeps_all_code(vm) { Hold::Forever } else { Hold::WhileItMayRun });
         let version =
-            Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, failed_guards, installed });
+            Rc::new(Version { function: code, anchors, loop_entry, is_blind, stamp, failed_guards, hold, installed });
         let context = Rc::as_ptr(&version) as usize;
         self.submit(vm, code, Product::Optimized(version), plan.size(), move || {
             plan.finish(Exits::deoptimize, context).map(|(function, exits)| (function, Some(exits)))
@@ -125,8 +124,8 @@ impl Tiers {
         build: impl FnOnce() -> Result<(clif::Function, Option<ExitTable>), CompileError> + Send + 'static,
     ) {
         let (state, key, lane) = (State::of(&function, || 0), self.clock.replace(self.clock.get() + 1), product.lane());
-        state.jobs[lane].set(Some(key));
-        let tier = if lane == 0 { Tier::Baseline } else { Tier::Optimizing };
+        state.job(lane).set(Some(key));
+        let tier = if lane == Lane::Baseline { Tier::Baseline } else { Tier::Optimizing };
         let is_cancelled = Arc::new(AtomicBool::new(false));
         let work = function.linked().bytecode.instructions.len().min(MAX_WORK_PER_TURN) + CALL_WORK;
         let (urgency, flag) = ((work * 1024 / (cost + FIXED_COST)) as u64 + 1, is_cancelled.clone());
@@ -143,7 +142,7 @@ impl Tiers {
 
     /// Moves a function's waiting jobs up the queue, since it has run `turns` more times without them.
     pub(crate) fn promote(&self, state: &State, turns: u64) {
-        for key in state.jobs.iter().filter_map(Cell::get) {
+        for key in state.jobs() {
             if let Some(job) = self.pending.borrow_mut().get_mut(&key) {
                 self.queue.promote(&mut job.ticket, job.urgency * turns);
             }
@@ -154,7 +153,7 @@ impl Tiers {
         for Finished { key, outcome } in self.queue.install_finished() {
             let Some(Pending { function, product, .. }) = self.pending.borrow_mut().remove(&key) else { continue };
             let state = State::of(&function, || 0);
-            state.jobs[product.lane()].set(None);
+            state.job(product.lane()).set(None);
             outcome.iter().for_each(|(code, _)| vm.heap.add_external(code.footprint()));
             match (product, outcome) {
                 (_, Err(CompileError::Cancelled)) => continue,
@@ -166,7 +165,7 @@ impl Tiers {
                 }
                 (Product::Optimized(version), Ok((code, exits))) => {
                     version.installed.get_or_init(|| (code, exits.unwrap_or_default()));
-                    if let Some(overtaken) = state.jobs[0].get().filter(|_| version.loop_entry.is_none()) {
+                    if let Some(overtaken) = state.job(Lane::Baseline).get().filter(|_| version.loop_entry.is_none()) {
                         self.pending.borrow()[&overtaken].is_cancelled.store(true, Ordering::Relaxed);
                     }
                     adopt(vm, state, version);
@@ -174,12 +173,16 @@ impl Tiers {
             }
             function.cell().write_barrier();
             state.reconsider_entry(&function);
-            // A profile's samples are looked up in the code only when it ends.
-            if !vm.backend.settings().profile && vm.observer().is_none() {
+            if !keeps_all_code(vm) {
                 state.drop_retired();
             }
         }
     }
+}
+
+/// A profile's samples are looked up in the code only when it ends.
+fn keeps_all_code(vm: &Vm) -> bool {
+    vm.backend.settings().profile || vm.observer().is_some()
 }
 
 fn adopt(vm: &Vm, state: &State, version: Rc<Version>) {

@@ -23,7 +23,7 @@ use tierup_vm::{Code, Frame, Function, Gc, Trace, Tracer, Value, Vm, interpreter
 
 use jobs::Pending;
 pub use listing::{Listing, Origin, Recorder, Stage};
-use state::{State, Version};
+use state::{Lane, State, Version};
 
 /// The budget while a loop entry is waiting to be taken. It is prime, so that it runs out in every loop of a nest.
 const SHORT_BUDGET: u64 = 61;
@@ -65,8 +65,8 @@ impl Tiers {
                 .into(),
         };
         // While the compiler is behind, a function may as well gather more feedback before its graph is built.
-        let backlog =
-            if state.jobs[1..].iter().any(|job| job.get().is_some()) { 0 } else { self.pending.borrow().len() as u64 };
+        let is_submitted = [Lane::Start, Lane::Loop].into_iter().any(|lane| state.job(lane).get().is_some());
+        let backlog = if is_submitted { 0 } else { self.pending.borrow().len() as u64 };
         // A program with many warm functions spends little time in each, so each has less to gain.
         let breadth = if settings.eager { 0 } else { self.optimized.get() / FUNCTIONS_PER_STEP };
         let optimizing =
@@ -79,6 +79,7 @@ impl Tiers {
             && !state.baseline_failed.get();
         ((compiles && !(settings.eager && optimizes)).then_some(baseline), optimizes.then_some(optimizing))
     }
+
     fn new(vm: &Vm, records_functions: bool) -> Rc<Tiers> {
         let queue = CompileQueue::new(&vm.backend, Some(Interrupt::JsCodeReady));
         let functions = records_functions.then(RefCell::default);
@@ -104,7 +105,7 @@ impl Tiers {
         let (baseline, optimizing) = self.thresholds(vm.backend.settings(), code, state);
         let next = [baseline, optimizing].into_iter().flatten().filter(|&threshold| threshold > state.heat.get()).min();
         let is_learning = vm.backend.settings().eager && state.baseline().is_some_and(|it| it.is_first());
-        let most = if state.jobs.iter().any(|job| job.get().is_some()) { most.min(WAITING_BUDGET) } else { most };
+        let most = if state.jobs().next().is_some() { most.min(WAITING_BUDGET) } else { most };
         let budget = next.map_or(most, |next| most.min(next - state.heat.get()));
         state.grant(code, if is_learning { EAGER_RUNS } else { budget });
     }
@@ -168,18 +169,12 @@ impl Compilers for Tiers {
                 self.request_optimized(vm, function, Some(offset), false);
             }
         }
-        self.refill(
-            vm,
-            &code,
-            state,
-            if is_hot && !state.loop_entries.borrow().is_empty() {
-                SHORT_BUDGET
-            } else if is_hot {
-                WAITING_BUDGET
-            } else {
-                IDLE_BUDGET as u64
-            },
-        );
+        let most = match (is_hot, state.loop_entries.borrow().is_empty()) {
+            (true, false) => SHORT_BUDGET,
+            (true, true) => WAITING_BUDGET,
+            (false, _) => IDLE_BUDGET as u64,
+        };
+        self.refill(vm, &code, state, most);
 
         let version = state.loop_entries.borrow().get(&offset).cloned();
         let baseline = state

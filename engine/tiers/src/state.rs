@@ -21,9 +21,44 @@ pub(crate) struct Version {
     pub is_blind: bool,
     pub stamp: Stamp,
     pub failed_guards: Cell<u32>,
+    pub hold: Cell<Hold>,
     pub installed: OnceCell<(tierup_backend::Code, ExitTable)>,
 }
 tierup_vm::trace_fields!(Version { function, anchors });
+
+/// For how long a version keeps alive the constants that were folded into it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hold {
+    /// For a profile.
+    Forever,
+    WhileItMayRun,
+    /// A collection has found that it cannot run again. Its anchors dangle.
+    Ended,
+}
+
+/// What a compile is for. A function has at most one job of each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lane {
+    Baseline,
+    Start,
+    Loop,
+}
+
+impl Lane {
+    pub fn of_optimized(loop_entry: Option<BytecodeOffset>) -> Lane {
+        if loop_entry.is_some() { Lane::Loop } else { Lane::Start }
+    }
+}
+
+/// Tells whether the native stack has an address in a piece of code. It reads the stack when it is first asked.
+fn running_test() -> impl Fn(&tierup_backend::Code) -> bool {
+    let stack = LazyCell::new(tierup_heap::native_stack_words);
+    move |code| {
+        let next = stack.get(stack.partition_point(|&word| word < code.entry() as usize));
+        // A call that never returns may be the code's last instruction.
+        next.is_some_and(|&word| word <= code.entry() as usize + code.metadata().size)
+    }
+}
 
 impl Version {
     fn code(&self) -> &tierup_backend::Code {
@@ -59,8 +94,8 @@ pub(crate) struct State {
     pub has_given_up: Cell<bool>,
     pub baseline_failed: Cell<bool>,
     has_run: [Cell<bool>; 3],
-    /// The job that is under way, if any: for baseline code, for the function's start, and for a loop.
-    pub jobs: [Cell<Option<u64>>; 3],
+    /// The key of the job that is under way in each [`Lane`].
+    jobs: [Cell<Option<u64>>; 3],
     /// A version that has been replaced stays until [`State::drop_retired`] finds that no frame is running it.
     pub baselines: RefCell<Vec<Rc<Baseline>>>,
     pub versions: RefCell<Vec<Rc<Version>>>,
@@ -71,9 +106,19 @@ pub(crate) struct State {
 
 impl Trace for State {
     fn trace(&self, tracer: &mut Tracer) {
-        self.baselines.borrow().iter().for_each(|baseline| baseline.trace(tracer));
-        self.versions.borrow().iter().for_each(|version| version.trace(tracer));
-        let (baselines, versions) = (self.baselines.borrow(), self.versions.borrow());
+        let (baselines, versions, is_running) = (self.baselines.borrow(), self.versions.borrow(), running_test());
+        baselines.iter().for_each(|baseline| baseline.trace(tracer));
+        for version in versions.iter() {
+            // The function may never be compiled again, so what discarded code names cannot wait for `drop_retired`.
+            let is_retired = version.hold.get() == Hold::WhileItMayRun && Rc::strong_count(version) == 1;
+            if is_retired && !is_running(version.code()) {
+                version.hold.set(Hold::Ended);
+            }
+            match version.hold.get() {
+                Hold::Ended => version.function.trace(tracer),
+                _ => version.trace(tracer),
+            }
+        }
         let code =
             baselines.iter().map(|baseline| baseline.code()).chain(versions.iter().map(|version| version.code()));
         tracer.count_external(code.map(tierup_backend::Code::footprint).sum());
@@ -110,6 +155,14 @@ impl State {
         State::existing(code).expect("nothing else keeps state on code")
     }
 
+    pub fn job(&self, lane: Lane) -> &Cell<Option<u64>> {
+        &self.jobs[lane as usize]
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = u64> {
+        self.jobs.iter().filter_map(Cell::get)
+    }
+
     pub fn baseline(&self) -> Option<Rc<Baseline>> {
         self.baselines.borrow().last().cloned()
     }
@@ -117,12 +170,7 @@ impl State {
     /// Frees each version that has been replaced or discarded, unless the native stack has an address in its
     /// code. The function's entry must be about to be chosen afresh.
     pub fn drop_retired(&self) {
-        let stack = LazyCell::new(tierup_heap::native_stack_words);
-        let is_running = |code: &tierup_backend::Code| {
-            let next = stack.get(stack.partition_point(|&word| word < code.entry() as usize));
-            // A call that never returns may be the code's last instruction.
-            next.is_some_and(|&word| word <= code.entry() as usize + code.metadata().size)
-        };
+        let is_running = running_test();
         // Whatever is in use has a second owner. The last of each kind stays, to say that there has been one.
         let (_baseline, _version) = (self.baseline(), self.versions.borrow().last().cloned());
         self.baselines.borrow_mut().retain(|it| Rc::strong_count(it) > 1 || is_running(it.code()));

@@ -2,14 +2,10 @@
 
 use tierup_bytecode::Special;
 use tierup_vm::Value;
+use tierup_vm::ops::to_int32;
 
 use super::{Reducer, magnitude_bits};
 use crate::ir::{FloatOp, IntOp, Node, Op, Rep, Type};
-
-/// ECMAScript's ToInt32.
-fn truncate(value: f64) -> i32 {
-    (value % 4_294_967_296.0) as i64 as i32
-}
 
 impl Reducer {
     /// The raw value inside a tagged node, if the node is a box or a constant number or boolean.
@@ -37,7 +33,7 @@ impl Reducer {
             Op::Uint32ToFloat64 => Some(self.graph.float64((int? as u32).into())),
             Op::BoolToInt32 => self.truth_of(value).map(|truth| self.graph.int32(truth.into())),
             Op::TruncateFloat64 | Op::Float64ToInt32 => match float {
-                Some(float) => Some(self.graph.int32(truncate(float))),
+                Some(float) => Some(self.graph.int32(to_int32(float))),
                 None => self.wrapped(value, op == Op::TruncateFloat64),
             },
             Op::IsInt32Valued { any_zero } => match (float, self.graph[value].op) {
@@ -120,7 +116,7 @@ impl Reducer {
     fn integer_in(&mut self, value: Node, unsigned: bool) -> Option<Node> {
         if let Some(float) = self.graph.float64_of(value) {
             let fits = if unsigned { f64::from(float as u32) } else { f64::from(float as i32) };
-            return (fits.to_bits() == float.to_bits()).then(|| self.graph.int32(truncate(float)));
+            return (fits.to_bits() == float.to_bits()).then(|| self.graph.int32(to_int32(float)));
         }
         let signed = self.graph.operand_of(value, Op::Int32ToFloat64);
         if !unsigned {
