@@ -1,3 +1,4 @@
+// tierup: --set js.optimize-threshold=100
 // A test that is decided by the int32 that arithmetic was held as must not take that arithmetic's check with it.
 const bytes = new Uint8Array(4);
 const revoked = Proxy.revocable(function () {}, {});
@@ -13,6 +14,6 @@ const cases = [
   [(x) => { try { return Array.isArray(x); } catch (error) { return error.name; } }, [[]], [revoked.proxy]],
 ];
 for (const [run, usual, surprise] of cases) {
-  for (let i = 0; i < 5000; i++) run(usual[0], usual[1]);
+  for (let i = 0; i < 300; i++) run(usual[0], usual[1]);
   print(run(...usual), run(...surprise));
 }

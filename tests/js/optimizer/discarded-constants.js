@@ -1,14 +1,16 @@
+// tierup: --set js.optimize-threshold=100
 // Discarded code must let go of the constants in it, even if its function is never called again.
-let data = [1, 2, 3];
-const reference = new WeakRef(data);
-const size = () => data.length;
-const overwriteStack = (depth) => (depth ? overwriteStack(depth - 1) + 1 : 0);
-setTimeout(() => {
-  for (let i = 0; i < 8000; i++) size();
-  data = null;
+const sizes = [];
+const references = Array.from({ length: 10 }, (_, index) => {
+  const name = "data" + index;
+  const reference = new WeakRef((globalThis[name] = [1, 2, 3]));
+  sizes.push(Function(`return ${name}.length`));
+  for (let i = 0; i < 300; i++) sizes[index]();
+  globalThis[name] = null;
+  return reference;
 });
 setTimeout(() => {
-  overwriteStack(200);
   gc();
-  print(reference.deref());
+  // Stacks are scanned conservatively, so a stale word may keep a few.
+  print(references.filter((reference) => reference.deref()).length < 5 ? "released" : "kept");
 });

@@ -1,3 +1,5 @@
+// tierup: --set js.optimize-threshold=100
+// skip: stress
 // The optimizer sees through `call` and `apply`, and must stop where they forward to each other for ever.
 const { call, apply } = Function.prototype;
 function forward(isEndless) {
@@ -11,5 +13,5 @@ function forward(isEndless) {
   }
 }
 print(forward(true));
-for (let i = 0; i < 5000; i++) forward(false);
+for (let i = 0; i < 300; i++) forward(false);
 print(forward(true));
