@@ -62,6 +62,7 @@ pub static LIBRARY: Library = Library {
     array_prototype: &array::PROTOTYPE,
     array_values: &array::VALUES,
     array_iterator_prototype: &array::ITERATOR_PROTOTYPE,
+    resume_array_iterator: array::resume_iterator,
     default_array_species: &array::DEFAULT_SPECIES,
     boolean_prototype: &boolean::PROTOTYPE,
     number_prototype: &number::PROTOTYPE,

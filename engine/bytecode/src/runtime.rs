@@ -80,9 +80,9 @@ pub enum Runtime {
     GetAsyncIterator,
     /// `(iterator, next)`: the next value, or the empty value.
     IteratorNext,
-    /// `(iterator)`
+    /// `(iterator, next)`
     CloseIterator,
-    /// `(iterator)`: ignores errors, since one is already being thrown.
+    /// `(iterator, next)`: ignores errors, since one is already being thrown.
     AbandonIterator,
     /// `(array, iterable)`
     AppendSpread,

@@ -52,6 +52,8 @@ pub(crate) fn with_registers_on_stack(scan: impl FnOnce(usize)) {
         std::arch::asm!(
             "stp x19, x20, [x0]; stp x21, x22, [x0, #16]; stp x23, x24, [x0, #32]",
             "stp x25, x26, [x0, #48]; stp x27, x28, [x0, #64]; str x29, [x0, #80]",
+            // The compiler may move values through these too.
+            "stp d8, d9, [x0, #88]; stp d10, d11, [x0, #104]; stp d12, d13, [x0, #120]; stp d14, d15, [x0, #136]",
             in("x0") registers.as_mut_ptr(),
         );
     }

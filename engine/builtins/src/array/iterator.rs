@@ -41,6 +41,10 @@ pub fn create(vm: &mut Vm, object: Object, yields: Yields) -> Value {
     vm.create(&PROTOTYPE, Kind::ArrayIterator, &[object.into(), Value::int32(0), yields.to_field()]).into()
 }
 
+pub fn resume(vm: &mut Vm, array: Value, index: u32) -> Value {
+    vm.create(&PROTOTYPE, Kind::ArrayIterator, &[array, index.into(), Yields::Values.to_field()]).into()
+}
+
 pub(super) fn over(vm: &mut Vm, call: &Call<'_>, yields: Yields) -> JsResult<Value> {
     call.this.to_object(vm).map(|object| create(vm, object, yields))
 }

@@ -19,7 +19,7 @@ mod sparse;
 
 use tierup_vm::{Attributes, Intrinsic, Kind, Member, Value, Vm};
 
-pub use iterator::PROTOTYPE as ITERATOR_PROTOTYPE;
+pub use iterator::{PROTOTYPE as ITERATOR_PROTOTYPE, resume as resume_iterator};
 pub(crate) use like::{DEFAULT_SPECIES, packed_values};
 pub(crate) use search::{backward_end, existing_index};
 

@@ -135,7 +135,10 @@ impl<'a> Generator<'a> {
                     if is_async {
                         this.close_async_iterator(iterator.object);
                     } else {
-                        this.perform(Runtime::CloseIterator, &[iterator.object.into()]);
+                        this.perform(
+                            Runtime::CloseIterator,
+                            &[iterator.object.into(), Argument::Special(Special::Undefined)],
+                        );
                     }
                     this.throw(Runtime::ThrowTypeError, "The iterator does not provide a 'throw' method");
                 });

@@ -100,10 +100,7 @@ impl Generator<'_> {
 
     /// `close` is `CloseIterator` or `AbandonIterator`.
     pub(super) fn close_iterator(&mut self, iterator: Iterator, close: Runtime) {
-        self.unless(
-            |target| Instruction::JumpIfType { when: true, src: iterator.next, test: TypeTest::Int32, target },
-            |this| this.perform(close, &[iterator.object.into()]),
-        );
+        self.perform(close, &[iterator.object.into(), iterator.next.into()]);
     }
 
     pub(super) fn close_async_iterator(&mut self, iterator: Register) {

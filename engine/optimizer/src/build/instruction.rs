@@ -1,6 +1,6 @@
 //! The translation of each instruction. The match has no catch-all for a new one to fall into unnoticed.
 
-use tierup_bytecode::{BinaryOp, Instruction, Jump, Operand, Register, Registers, TableIndex};
+use tierup_bytecode::{BinaryOp, Instruction, Jump, Operand, Register, Registers, Runtime, TableIndex};
 use tierup_codegen::Helpers;
 use tierup_vm::Vm;
 
@@ -211,6 +211,9 @@ impl Builder<'_> {
             I::ConstructResult { dst, result, this } => {
                 let is_object = self.test(self.get(result), Type::OBJECT);
                 (dst, self.ir.emit(Op::Select, &[is_object, self.get(result), self.get(this)]))
+            }
+            I::CallRuntime { function: close @ (Runtime::CloseIterator | Runtime::AbandonIterator), dst, args } => {
+                (dst, self.close_iterator(close, &self.run(args))?)
             }
             I::CallRuntime { function, dst, args } => (dst, self.call_runtime(function, &self.run(args))),
             I::TakeNewTarget { dst } => (dst, self.frame().new_target.unwrap_or_else(|| self.take_new_target())),

@@ -1,6 +1,6 @@
 //! The shortcuts of `for`-`of` and `for`-`in`. Iterating an array becomes a counted loop.
 
-use tierup_bytecode::{Jump, Register};
+use tierup_bytecode::{Jump, Register, Runtime};
 use tierup_codegen::Helpers;
 use tierup_vm::cache::Seen;
 use tierup_vm::ops::FAST_ARRAY_ITERATION;
@@ -70,6 +70,20 @@ impl Builder<'_> {
         self.set(dst, empty);
         self.jump(target);
         None
+    }
+
+    /// An array that is walked by index has nothing to close, unless array iterators have gained a `return` meanwhile.
+    pub(super) fn close_iterator(&mut self, close: Runtime, record: &[Node]) -> Option<Node> {
+        self.choose(|this, join| {
+            if let Some(watchpoint) = this.vm.watch_assumption(&FAST_ARRAY_ITERATION) {
+                let is_index = this.test(record[1], Type::INT32);
+                this.case(join, is_index, true, |this| {
+                    this.assume(&watchpoint);
+                    Some(this.undefined())
+                })?;
+            }
+            Some(this.call_runtime(close, record))
+        })
     }
 
     pub(super) fn for_in_next(&mut self, object: Node, state: Node, index: Register) -> Node {

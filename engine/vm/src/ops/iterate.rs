@@ -99,11 +99,15 @@ impl IteratorRecord {
     /// <https://tc39.es/ecma262/#sec-iteratorclose>
     pub fn close<T>(&self, vm: &mut Vm, completion: JsResult<T>) -> JsResult<T> {
         let call_return = |vm: &mut Vm| {
-            let method = self.iterator.get_method(vm, key!(vm, "return"))?;
-            method.map(|method| vm.call(method, self.iterator, &[])).transpose()
+            let iterator = match self.next.as_int32() {
+                Some(index) => (vm.library.resume_array_iterator)(vm, self.iterator, index as u32),
+                None => self.iterator,
+            };
+            let method = iterator.get_method(vm, key!(vm, "return"))?;
+            method.map(|method| vm.call(method, iterator, &[])).transpose()
         };
         match completion {
-            _ if self.next.is_int32() => completion,
+            _ if self.next.is_int32() && vm.holds(&FAST_ARRAY_ITERATION) => completion,
             Ok(value) => match call_return(vm)? {
                 Some(result) if !result.is_object() => Err(vm.type_error(format!("{result} is not an object"))),
                 _ => Ok(value),

@@ -1,6 +1,6 @@
 //! What the VM needs from the standard library, which is a crate above it.
 
-use crate::{Intrinsic, JsResult, Member, Object, Store, Vm};
+use crate::{Intrinsic, JsResult, Member, Object, Store, Value, Vm};
 
 pub struct Library {
     /// The tables of properties that every global object has.
@@ -11,6 +11,8 @@ pub struct Library {
     /// `Array.prototype.values`, which arguments objects have as their iterator.
     pub array_values: &'static Intrinsic,
     pub array_iterator_prototype: &'static Intrinsic,
+    /// Makes the iterator that a loop did without, over an array's values from an index.
+    pub resume_array_iterator: fn(&mut Vm, Value, u32) -> Value,
     /// Methods that make a new array from an ordinary one make another ordinary one.
     pub default_array_species: &'static crate::Assumption,
     pub boolean_prototype: &'static Intrinsic,

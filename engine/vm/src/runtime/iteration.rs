@@ -28,8 +28,8 @@ pub fn get_async_iterator(vm: &mut Vm, iterable: Value) -> JsResult<Value> {
     super::call(vm, Runtime::AsyncFromSyncIterator, &[record.iterator, record.next])
 }
 
-pub fn close(vm: &mut Vm, iterator: Value) -> JsResult<()> {
-    IteratorRecord { iterator, next: Value::UNDEFINED }.close(vm, Ok(()))
+pub fn record(arguments: &[Value]) -> IteratorRecord {
+    IteratorRecord { iterator: arguments[0], next: arguments[1] }
 }
 
 pub fn append_spread(vm: &mut Vm, array: Object, iterable: Value) -> JsResult<()> {

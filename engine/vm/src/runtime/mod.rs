@@ -112,11 +112,11 @@ pub fn call(vm: &mut Vm, function: Runtime, args: &[Value]) -> JsResult<Value> {
 
         Runtime::ThrowNotIterable => Err(iteration::not_iterable(vm, args[0])),
         Runtime::GetAsyncIterator => iteration::get_async_iterator(vm, args[0]),
-        Runtime::IteratorNext => {
-            Ok(ops::IteratorRecord { iterator: args[0], next: args[1] }.step(vm)?.unwrap_or(Value::EMPTY))
+        Runtime::IteratorNext => Ok(iteration::record(args).step(vm)?.unwrap_or(Value::EMPTY)),
+        Runtime::CloseIterator => iteration::record(args).close(vm, Ok(Value::UNDEFINED)),
+        Runtime::AbandonIterator => {
+            iteration::record(args).close(vm, Ok(Value::UNDEFINED)).or_else(|throw| vm.catch(throw))
         }
-        Runtime::CloseIterator => iteration::close(vm, args[0]).map(done),
-        Runtime::AbandonIterator => iteration::close(vm, args[0]).map(done).or_else(|throw| vm.catch(throw)),
         Runtime::AppendSpread => iteration::append_spread(vm, object(args[0]), args[1]).map(done),
         Runtime::TakeValues => iteration::take(vm, args[0], count(args[1])).map(Value::from),
 
