@@ -79,6 +79,9 @@ impl MemoryData {
             Self { base: mapping.start, length: Cell::new(0), listener: Cell::new(None), declared, max_pages, mapping };
         match memory.grow(minimum) {
             Some(_) => Ok(memory),
+            None if minimum <= max_pages => {
+                Err(Error::Limit(format!("the system refused a memory of {minimum} pages")))
+            }
             None => Err(Error::Limit(format!("cannot make a memory of {minimum} pages; the most is {max_pages}"))),
         }
     }
@@ -101,7 +104,9 @@ impl MemoryData {
     fn grow(&self, pages: u64) -> Option<u64> {
         let old = self.pages();
         let range = bounded(old, pages, self.max_pages)?;
-        self.mapping.open(range.start << PAGE_BITS..range.end << PAGE_BITS).ok()?;
+        if pages > 0 {
+            self.mapping.open(range.start << PAGE_BITS..range.end << PAGE_BITS).ok()?;
+        }
         if old > 0 && pages <= MAX_PREFAULTED_PAGES {
             self.mapping.advise(range.start << PAGE_BITS..range.end << PAGE_BITS, Advice::LinuxPopulateWrite);
         }

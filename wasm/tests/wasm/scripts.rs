@@ -48,11 +48,11 @@ fn a_wrong_assertion_is_reported_with_its_line() {
     assert_eq!(report.failures.iter().map(|failure| failure.line).collect::<Vec<_>>(), [2, 3, 4, 5]);
 }
 
-fn check_specification(mode: &str, listed: &str) {
+fn check_specification(mode: &str, extra: &str, listed: &str) {
     let Some(folder) = std::env::var_os("TIERUP_WASM_SPEC") else {
         return eprintln!("skipped: TIERUP_WASM_SPEC does not name a checkout of WebAssembly/testsuite");
     };
-    let backend = backend(mode);
+    let backend = backend(&format!("{mode} {extra}"));
     let mut unexpected = failures(&backend, folder.as_ref());
     for place in listed.lines().filter(|line| !line.starts_with('#')) {
         assert!(unexpected.remove(place).is_some(), "{place} passes now; take it off the list");
@@ -65,15 +65,21 @@ fn check_specification(mode: &str, listed: &str) {
 
 #[test]
 fn specification_in_the_interpreter() {
-    check_specification(INTERPRETER, include_str!("expected-failures/interpreter.txt"));
+    check_specification(INTERPRETER, "", include_str!("expected-failures/interpreter.txt"));
 }
 
 #[test]
 fn specification_in_baseline() {
-    check_specification(BASELINE, include_str!("expected-failures/baseline.txt"));
+    check_specification(BASELINE, "", include_str!("expected-failures/baseline.txt"));
 }
 
 #[test]
 fn specification_in_optimizing() {
-    check_specification(OPTIMIZING, include_str!("expected-failures/optimizing.txt"));
+    check_specification(OPTIMIZING, "", include_str!("expected-failures/optimizing.txt"));
+}
+
+#[test]
+fn specification_under_a_moving_collector() {
+    let stress = "gc.stress=1 gc.verify=true gc.move=true";
+    check_specification(OPTIMIZING, stress, include_str!("expected-failures/optimizing.txt"));
 }

@@ -2,7 +2,8 @@
 //!
 //! Temporaries are allocated like a stack. An expression can be asked for its value in any register (`value`), in a
 //! given one (`into`), for its effects alone (`effect`) or for a jump (`branch`), which is what avoids most moves.
-//! Failing (too deep, too many registers, an interrupt) is noted and the walk unwinds by itself; the code is then thrown away.
+//! Failing (too deep, too many registers, an interrupt) is noted and the walk unwinds by itself; the code is then
+//! thrown away.
 
 mod assembler;
 mod calls;

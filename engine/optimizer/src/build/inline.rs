@@ -1,6 +1,6 @@
 //! Inlining: which calls to inline, and building the callee's bytecode in the caller's graph.
 
-use tierup_bytecode::{BytecodeOffset, FunctionFlags, Register, RegisterSet, Role};
+use tierup_bytecode::{BytecodeOffset, FunctionFlags, Register, RegisterSet, Role, StackLimit};
 use tierup_vm::{Code, Gc};
 
 use super::Builder;
@@ -18,8 +18,7 @@ const MAX_ARGUMENTS: usize = 24;
 impl Builder<'_> {
     /// Inlining, and seeing through `call`, `apply` and `bind`, recurse on the program's own stack.
     pub(super) fn lacks_stack(&self) -> bool {
-        let marker = 0_u8;
-        std::ptr::from_ref(&marker) as usize <= self.vm.limit().stack_limit()
+        StackLimit(self.vm.limit().stack_limit()).is_reached()
     }
 
     pub(super) fn refusal_to_inline(&self, code: Gc<Code>, site: &CallSite) -> Option<Refusal> {

@@ -36,7 +36,10 @@ impl Builder<'_> {
             return None;
         }
         let raw = match (name, &site.arguments[..]) {
-            ("floor" | "ceil" | "trunc" | "round", &[x]) if self.ir.is(x, Type::INT32) => return Some(x),
+            ("floor" | "ceil" | "trunc" | "round", &[x]) if self.ir.is(x, Type::INT32) => {
+                let int = self.int32(x);
+                self.ir.emit(Op::Rounded, &[int])
+            }
             ("floor" | "ceil" | "trunc" | "round", &[x]) => {
                 let x = self.float64(x, Type::NUMBER);
                 let whole = match name {

@@ -191,6 +191,9 @@ pub enum Op {
         op: IntOp,
         minus_zero: bool,
     },
+    /// Gives its int32, which a rounding had no need to change. It stays as a use, since a checked quotient that only
+    /// `| 0` used would lose its check, and round towards zero.
+    Rounded,
     CountLeadingZeros,
     Float(FloatOp),
 
@@ -318,7 +321,7 @@ impl Op {
             Op::UnboxInt32 | Op::NumberToInt32 | Op::BoolToInt32 | Op::TruncateFloat64 | Op::Float64ToInt32 => {
                 Rep::Int32
             }
-            Op::Int(_) | Op::Checked { .. } | Op::CountLeadingZeros => Rep::Int32,
+            Op::Int(_) | Op::Checked { .. } | Op::Rounded | Op::CountLeadingZeros => Rep::Int32,
             Op::NumberToFloat64 | Op::Int32ToFloat64 | Op::Uint32ToFloat64 | Op::Float(_) => Rep::Float64,
             Op::Compare(_) | Op::Same | Op::Is { .. } | Op::IsInt32Valued { .. } | Op::ToBoolean { .. } => Rep::Bool,
             Op::HasShape(..) | Op::Not | Op::IsException | Op::EqualsString { .. } => Rep::Bool,

@@ -223,6 +223,7 @@ impl Lowering<'_> {
             Op::BoolToInt32 => self.code.ins().uextend(types::I32, x),
             Op::TruncateFloat64 => self.code.truncate_float64(x),
             Op::Float64ToInt32 => self.code.ins().fcvt_to_sint_sat(types::I32, x),
+            Op::Rounded => x,
             Op::CountLeadingZeros => self.code.ins().clz(x),
             _ => unreachable!("{op:?} is in no block"),
         }

@@ -1,7 +1,8 @@
 //! Removes nodes whose values nothing needs. Checked arithmetic goes too: its check protects only its own result.
 //!
-//! So no rewrite may decide a test from the int32 that a value is held as, and drop that use of it: the true result
-//! might have been larger, a fraction or NaN. The `ranges` pass does just that, and from then on every check stays.
+//! So no rewrite may decide a test or a rounding from the int32 that a value is held as, and drop that use of it: the
+//! true result might have been larger, a fraction or NaN. The `ranges` pass does just that, and from then on every
+//! check stays.
 
 use cranelift_entity::EntitySet;
 

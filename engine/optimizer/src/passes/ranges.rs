@@ -213,6 +213,7 @@ impl Ranges<'_> {
                 Some(evaluate(op, self.here(inputs[0]), self.here(inputs[1]))).filter(|r| r.fits()).unwrap_or(FULL)
             }
             Op::Checked { op, minus_zero } => self.checked(node, op, minus_zero),
+            Op::Rounded => self.here(inputs[0]),
             Op::Load(field) => Range { low: field.range().0, high: field.range().1 },
             Op::StringUnit => Range { low: 0, high: u16::MAX.into() },
             Op::UnboxInt32 if self.graph[inputs[0]].op == Op::Load(Field::ARRAY_LENGTH) => Range { low: 0, ..FULL },

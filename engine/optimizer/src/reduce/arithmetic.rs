@@ -95,8 +95,10 @@ impl Reducer {
             (FloatOp::Div, Some(a), Some(b)) => a / b,
             (FloatOp::Negate, Some(a), _) => -a,
             (FloatOp::Floor | FloatOp::Ceil | FloatOp::Trunc, ..) => {
-                let is_integral = matches!(self.graph[inputs[0]].op, Op::Int32ToFloat64 | Op::Uint32ToFloat64);
-                return is_integral.then_some(inputs[0]).into();
+                let Some(int) = self.graph.operand_of(inputs[0], Op::Int32ToFloat64) else {
+                    return (self.graph[inputs[0]].op == Op::Uint32ToFloat64).then_some(inputs[0]).into();
+                };
+                return Rewrite::Become(Op::Int32ToFloat64, [self.emit(Op::Rounded, &[int])][..].into());
             }
             _ => return Rewrite::Keep,
         };

@@ -28,6 +28,7 @@ impl Reducer {
         match op {
             Op::Box => self.boxing(value),
             Op::UnboxInt32 | Op::NumberToInt32 | Op::NumberToFloat64 => self.unboxing(op, value),
+            Op::Rounded => int.and(Some(value)),
             Op::Int32ToFloat64 => Some(self.graph.float64(int?.into())),
             Op::Uint32ToFloat64 if self.is_never_negative(value) => Some(self.emit(Op::Int32ToFloat64, &[value])),
             Op::Uint32ToFloat64 => Some(self.graph.float64((int? as u32).into())),

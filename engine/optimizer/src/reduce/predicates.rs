@@ -103,8 +103,7 @@ impl Reducer {
         match (self.graph.int32_of(a), self.graph.int32_of(b), from_bool) {
             (Some(a), Some(b), _) => self.decided(condition.evaluate(a, b)),
             (_, Some(0), Some(truth)) => Rewrite::Become(Op::Not, [truth][..].into()),
-            // Only what is also right for NaN: `a` may stand for a checked `0 / 0`, whose check goes with its last use.
-            _ if a == b && !condition.evaluate(0, 0) => self.decided(false),
+            // Even `a == b` is left open: one may be checked arithmetic and the other its `| 0`, or both its NaN.
             _ => Rewrite::Keep,
         }
     }
