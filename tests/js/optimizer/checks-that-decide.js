@@ -9,6 +9,7 @@ const cases = [
   [(a, b) => ((a & 255) % (b & 15) < 16 ? "small" : "NaN"), [7, 2], [7, 0]],
   [(a, b) => ((a & 255) / (b & 15) < 256 ? "small" : "infinite"), [8, 2], [7, 0]],
   [(a, b) => typeof bytes[(a & 3) / (b & 3)], [2, 1], [3, 2]],
+  [(a, b) => typeof bytes[Math.abs(a % b) * 0], [7, 2], [7, 0]],
   [(a, b) => { const x = a / b; return x === x; }, [8, 2], [0, 0]],
   [(a, b) => { const x = a ? a % b : 1; return x <= x; }, [8, 2], [3, 0]],
   [(a, b) => { const x = Math.abs(a * b); return (x | 0) !== x; }, [8, 2], [65536, 32768]],

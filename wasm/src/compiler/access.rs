@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AliasRegion, AliasRegionData, Endianness, InstBuilder, MemFlagsData, Value, types};
 use cranelift_frontend::FunctionBuilder;
+use tierup_backend::Architecture;
 
 use super::{Translator, clif_type, trap_code};
 use crate::TrapKind;
@@ -112,6 +113,11 @@ impl Translator<'_, '_> {
     pub(super) fn store(&mut self, Access { kind, bytes, .. }: Access, place: Place) {
         let value = self.pop();
         let (flags, address, offset) = self.locate(place);
+        if self.architecture == Architecture::Aarch64 && bytes > 1 && matches!(place, Place::Memory(_)) {
+            // There, a store that runs past the end of memory may write its first bytes before it faults.
+            let ty = if bytes == kind.bytes() { Some(clif_type(kind)) } else { ir::Type::int(8 * u16::from(bytes)) };
+            self.builder.ins().load(ty.expect("a narrow store is of an integer"), flags, address, offset);
+        }
         match bytes {
             _ if bytes == kind.bytes() => self.builder.ins().store(flags, value, address, offset),
             1 => self.builder.ins().istore8(flags, value, address, offset),

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, TrapCode, Value, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use tierup_backend::{Backend, CompileError, Effort, Job, Settings, Target, Tier};
+use tierup_backend::{Architecture, Backend, CompileError, Effort, Job, Settings, Target, Tier};
 
 pub(crate) use trampolines::Trampolines;
 
@@ -67,6 +67,7 @@ pub(crate) fn build(
     backend: &Backend,
     module: &Arc<ModuleInfo>,
     request: Request,
+    architecture: Architecture,
 ) -> Result<(ir::Function, Arc<Origin>), CompileError> {
     if module.body_bytes(request.function) > MAX_BODY_BYTES {
         return Err(CompileError::TooLarge);
@@ -89,7 +90,7 @@ pub(crate) fn build(
     let mut function = define(signature(params, &own.results), request.target(), |builder, params| {
         let counts = request.tier < settings.max_tier && !settings.eager;
         let translator = Translator::new(builder, &body, &module.layout, request, counts, params[0]);
-        addresses = Translator { is_profiled: settings.profile, ..translator }.run(&params[1..]);
+        addresses = Translator { is_profiled: settings.profile, architecture, ..translator }.run(&params[1..]);
     })?;
     let links = (!settings.cache.is_empty()).then(|| cache::relocate(&mut function, module, &body, addresses));
     let start = Position(module.body(request.function).map_or(0, |span| span.start));
@@ -163,6 +164,7 @@ struct Translator<'a, 'f> {
     /// Whether the code spends its function's budget.
     counts: bool,
     is_profiled: bool,
+    architecture: Architecture,
     /// Found when the first way out of a loop needs it.
     liveness: Option<lower::liveness::Liveness>,
     record: Value,
@@ -198,6 +200,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             request,
             counts,
             is_profiled: false,
+            architecture: Architecture::HOST,
             liveness: None,
             record,
             memory_base: record,

@@ -8,7 +8,7 @@ mod text;
 
 use std::sync::Arc;
 
-use tierup_backend::{Backend, CompileError, Form, Line, Tier};
+use tierup_backend::{Architecture, Backend, CompileError, Form, Line, Tier};
 
 pub use text::{TextMap, tokens};
 
@@ -60,7 +60,8 @@ impl Module {
                 self.resolved(lowered::lines(&self.0, &body), &body.inlined)
             }
             Stage::Compiled(form) => {
-                let (clif, origin) = compiler::build(backend, &self.0, request)?;
+                let architecture = if let Form::Assembly(Some(other)) = form { other } else { Architecture::HOST };
+                let (clif, origin) = compiler::build(backend, &self.0, request, architecture)?;
                 self.resolved(backend.listing(request.target(), clif, form)?, &origin.inlined)
             }
         })

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
-use tierup_backend::{Backend, Code, CompileQueue, Event, Finished, Settings, Tier};
+use tierup_backend::{Architecture, Backend, Code, CompileQueue, Event, Finished, Settings, Tier};
 
 use super::native::{self, Origin};
 use super::stack_words::StackWords;
@@ -393,7 +393,8 @@ impl Store {
         tiering.jobs_running.update(|jobs| jobs + 1);
         let key = (vm.module.info.clone(), request);
         let (backend, module) = (self.backend.clone(), vm.module.info.clone());
-        tiering.queue.submit(key, request.job(vm.info()), heat, move || compiler::build(&backend, &module, request));
+        let build = move || compiler::build(&backend, &module, request, Architecture::HOST);
+        tiering.queue.submit(key, request.job(vm.info()), heat, build);
         self.collect_compiles();
     }
 

@@ -33,6 +33,8 @@ pub enum Architecture {
 }
 
 impl Architecture {
+    pub const HOST: Architecture = if cfg!(target_arch = "aarch64") { Self::Aarch64 } else { Self::X86_64 };
+
     pub fn name(self) -> &'static str {
         match self {
             Architecture::X86_64 => "x86_64",

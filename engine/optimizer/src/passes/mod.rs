@@ -105,11 +105,13 @@ pub fn optimize(
     passes.run(Pass::DeadCode, dead_code::run);
     passes.run_if(settings.optimizer_truncation, Pass::Truncation, truncate::run);
     passes.run(Pass::Redundancy, simplify);
-    passes.run_if(settings.optimizer_ranges, Pass::Ranges, ranges::run);
-    passes.run(Pass::DeadCode, dead_code::run_keeping_checks);
+    let mut deciding_checks = Vec::new();
+    passes.run_if(settings.optimizer_ranges, Pass::Ranges, |graph| deciding_checks = ranges::run(graph));
+    let remove_dead_code = |graph: &mut Graph| dead_code::run_keeping(graph, &deciding_checks);
+    passes.run(Pass::DeadCode, remove_dead_code);
     passes.run_if(settings.optimizer_hole_checks, Pass::HoleChecks, hole_checks::run);
     passes.run_if(settings.optimizer_initialization, Pass::Initialization, initialize::run);
-    passes.run(Pass::DeadCode, dead_code::run_keeping_checks);
+    passes.run(Pass::DeadCode, remove_dead_code);
     verify(passes.graph, "the last pass")
 }
 

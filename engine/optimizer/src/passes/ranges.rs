@@ -3,9 +3,10 @@
 //! Ranges come from the operations themselves, from counters that only move one way, and from the comparisons that
 //! dominate a use. `i < length` is also remembered as a relation, since neither side need be a constant.
 //!
-//! The range of checked arithmetic holds only because of its check, which must stay even if the result loses every use.
+//! The range of checked arithmetic holds only because of its check. If it decides a test, the check must stay even though
+//! the result may have lost every use.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::ir::{Block, Condition, Dominators, Field, Graph, IntOp, Node, Op, Rep};
 
@@ -49,12 +50,15 @@ struct Ranges<'a> {
     ranges: SecondaryMap<Node, Range>,
     relations: SecondaryMap<Node, Vec<Relation>>,
     block: Block,
+    /// The conditions of the guards and branches that were decided.
+    decided: Vec<Node>,
 }
 
-pub fn run(graph: &mut Graph) {
+/// Gives the checks that must stay.
+pub fn run(graph: &mut Graph) -> Vec<Node> {
     let (dominators, order) = (Dominators::of(graph), graph.order.clone());
     let (ranges, relations) = (SecondaryMap::with_default(FULL), SecondaryMap::new());
-    let mut pass = Ranges { graph, dominators, ranges, relations, block: order[0] };
+    let mut pass = Ranges { graph, dominators, ranges, relations, block: order[0], decided: Vec::new() };
     for block in order {
         pass.block = block;
         if let Some((condition, holds)) = condition_on_entry(pass.graph, block) {
@@ -70,7 +74,22 @@ pub fn run(graph: &mut Graph) {
             pass.visit(node);
         }
     }
+    let checks = checks_behind(pass.graph, pass.decided);
     graph.sweep();
+    checks
+}
+
+/// The checked arithmetic that these conditions are computed from. Even a full range assumes that there is no NaN.
+fn checks_behind(graph: &Graph, mut pending: Vec<Node>) -> Vec<Node> {
+    let (mut checks, mut seen) = (Vec::new(), EntitySet::new());
+    while let Some(node) = pending.pop() {
+        match graph[node].op {
+            _ if !seen.insert(node) => {}
+            Op::Checked { .. } => checks.push(node),
+            _ => pending.extend(&graph[node].inputs),
+        }
+    }
+    checks
 }
 
 /// The test that leads to a block, and its outcome there.
@@ -201,10 +220,14 @@ impl Ranges<'_> {
     fn visit(&mut self, node: Node) {
         let inputs = self.graph[node].inputs.clone();
         self.ranges[node] = match self.graph[node].op {
-            Op::Guard(holds) if self.decide(inputs[0]) == Some(holds) => return self.graph[node].op = Op::Removed,
+            Op::Guard(holds) if self.decide(inputs[0]) == Some(holds) => {
+                self.decided.push(inputs[0]);
+                return self.graph[node].op = Op::Removed;
+            }
             Op::Guard(holds) => return self.assume(inputs[0], holds),
             Op::Branch => {
                 if let Some(truth) = self.decide(inputs[0]) {
+                    self.decided.push(inputs[0]);
                     self.graph[node].inputs[0] = self.graph.boolean(truth);
                 }
                 return;
