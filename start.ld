@@ -26,6 +26,8 @@ SECTIONS { .text.start : { *(
 .text._ZN12tierup_tiers7install17h*
 .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h*
 .text._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17h*
+.text._ZN13tierup_suites9benchmark11language_of17h*
+.text._ZN13tierup_suites9benchmark9extension17h*
 .text._ZN13tierup_syntax5names5Names12intern_range17h*
 .text._ZN13tierup_syntax5names5Names5bytes17h*
 .text._ZN13tierup_syntax5names5Names6insert17h*
@@ -98,7 +100,6 @@ SECTIONS { .text.start : { *(
 .text._ZN15tierup_bytecode9generator11expressions55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$4keep17h*
 .text._ZN15tierup_bytecode9generator11expressions55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$5apply17h*
 .text._ZN15tierup_bytecode9generator11expressions55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$6binary17h*
-.text._ZN15tierup_bytecode9generator11expressions55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$6stable17h*
 .text._ZN15tierup_bytecode9generator11expressions55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$8dispatch17h*
 .text._ZN15tierup_bytecode9generator5calls55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$10call_short17h*
 .text._ZN15tierup_bytecode9generator5calls55_$LT$impl$u20$tierup_bytecode..generator..Generator$GT$6callee17h*
@@ -156,6 +157,7 @@ SECTIONS { .text.start : { *(
 .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
 .text._ZN4core4hash11BuildHasher8hash_one17h*
 .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
+.text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$9shrink_to17h*
 .text._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h*
 .text._ZN5alloc3str17join_generic_copy17h*
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
@@ -164,6 +166,7 @@ SECTIONS { .text.start : { *(
 .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$6repeat17h*
 .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
 .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+.text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*
 .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
 .text._ZN64_$LT$tierup..handle..Handle$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN66_$LT$tierup_vm..string..JsString$u20$as$u20$core..fmt..Display$GT$3fmt17h*
@@ -183,7 +186,6 @@ SECTIONS { .text.start : { *(
 .text._ZN6tierup4host4Host2of17h*
 .text._ZN6tierup4host4node6finish17h*
 .text._ZN6tierup4host4node9note_main17h*
-.text._ZN6tierup4host5cache12compile_file17h*
 .text._ZN6tierup4host5shell5print17h*
 .text._ZN6tierup4host5shell9arguments17h*
 .text._ZN6tierup4host5start17h*
@@ -276,7 +278,7 @@ SECTIONS { .text.start : { *(
 .text._ZN9tierup_vm5cache8property13PropertyCache10get_missed17h*
 .text._ZN9tierup_vm5cache8property13PropertyCache3add17h*
 .text._ZN9tierup_vm5cache8property13PropertyCache3get17h*
-.text._ZN9tierup_vm5clock6Random3new17h*
+.text._ZN9tierup_vm5clock13random_source17h*
 .text._ZN9tierup_vm5realm35_$LT$impl$u20$tierup_vm..vm..Vm$GT$12set_up_realm17h*
 .text._ZN9tierup_vm5realm35_$LT$impl$u20$tierup_vm..vm..Vm$GT$16make_array_shape17h*
 .text._ZN9tierup_vm5realm35_$LT$impl$u20$tierup_vm..vm..Vm$GT$9per_realm4make17h*
