@@ -210,10 +210,12 @@ pub fn turn(vm: &mut Vm, may_wait: bool) -> JsResult<bool> {
         }
         Some(idle) => {
             let wake = Instant::now() + vm.clock().real_wait(idle);
-            if !idle.is_zero() {
-                vm.heap.collect_while_idle();
+            let collection = vm.heap.idle_collection_time().filter(|&time| time < wake && !idle.is_zero());
+            let pause = collection.unwrap_or(wake).saturating_duration_since(Instant::now());
+            Activity::Idle.during(|| std::thread::park_timeout(pause));
+            if collection.is_some_and(|time| time <= Instant::now()) {
+                vm.heap.collect(tierup_heap::CollectionKind::Major);
             }
-            Activity::Idle.during(|| std::thread::park_timeout(wake.saturating_duration_since(Instant::now())));
         }
         None => return Ok(false),
     }

@@ -87,6 +87,16 @@ crate::tests! {
         run_file("a.wat", module, &["--invoke", "grow", "--max-heap", "16MiB"]).prints("-1\n");
     }
 
+    fn a_spike_is_freed_during_one_long_wait() {
+        let mut engine = Engine::new(Options::default()).unwrap();
+        let spike = "var spike = Array.from({ length: 40 }, () => new Array(1 << 17).fill(0)); gc(); spike.fill(0);";
+        engine.eval(spike).unwrap();
+        assert!(engine.heap_bytes() > 32 << 20);
+        engine.eval("setTimeout(() => {}, 2000)").unwrap();
+        engine.run_event_loop().unwrap();
+        assert!(engine.heap_bytes() < 8 << 20, "{}", engine.heap_bytes());
+    }
+
     fn ctrl_c_ends_the_running_input_and_keeps_the_session() {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tierup"));
         let command = command.args(["repl", "--timeout", "60s"]).stdin(Stdio::piped()).stdout(Stdio::piped());

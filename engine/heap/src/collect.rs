@@ -57,12 +57,10 @@ impl State {
             || old >= SPIKE_BYTES && self.bytes_since_major >> self.fruitless_majors >= TURNOVER * old
     }
 
-    pub fn collect_while_idle(&mut self) {
+    pub fn idle_collection_time(&self) -> Option<Instant> {
         let used = self.used_bytes();
         let patience = Duration::from_nanos((used as u64 * IDLE_NANOSECONDS) << self.fruitless_majors);
-        if used >= SPIKE_BYTES && self.last_major.elapsed() >= patience {
-            self.collect(CollectionKind::Major);
-        }
+        (used >= SPIKE_BYTES).then(|| self.last_major + patience)
     }
 
     #[inline(never)]

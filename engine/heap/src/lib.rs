@@ -99,9 +99,9 @@ impl Heap {
         self.state().collect_if_due();
     }
 
-    /// For a program that is about to wait: frees what a spike has left behind, if that is due.
-    pub fn collect_while_idle(&self) {
-        self.state().collect_while_idle();
+    /// When a program that is waiting should make a full collection, to free what a spike may have left behind.
+    pub fn idle_collection_time(&self) -> Option<std::time::Instant> {
+        self.state().idle_collection_time()
     }
 
     /// Counts memory that a new cell owns outside the heap towards the next collection. The cell's `trace` reports
