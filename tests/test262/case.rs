@@ -14,6 +14,9 @@ use crate::host_object;
 use crate::metadata::Metadata;
 use crate::workers::Verdict;
 
+/// The engine lacks this feature. Its tests only recurse deeply, and may fit the stack if optimized code comes in time.
+const TAIL_CALLS: &str = "tail-call-optimization";
+
 pub struct Runner {
     root: PathBuf,
     options: Options,
@@ -29,7 +32,7 @@ impl Runner {
         let features = std::fs::read_to_string(root.join("features.txt")).context("cannot read features.txt")?;
         let proposals = features.lines().take_while(|line| !line.starts_with("## Standard language features"));
         let names = proposals.filter(|line| !line.starts_with('#')).filter_map(|line| line.split_whitespace().next());
-        let apart = names.chain(["tail-call-optimization"]).map(String::from).collect();
+        let apart = names.chain([TAIL_CALLS]).map(String::from).collect();
         let options = Options { settings, unhandled_rejections: UnhandledRejections::None, ..Options::default() };
         Ok(Runner { root, options, once, apart, harness: HashMap::new() })
     }
@@ -38,6 +41,9 @@ impl Runner {
         let path = self.root.join("test").join(test);
         let source = std::fs::read_to_string(&path)?;
         let metadata = Metadata::of(&source);
+        if metadata.features.contains(&TAIL_CALLS) {
+            return Ok(Verdict { failure: Some("tail calls grow the stack".to_owned()), is_counted_apart: true });
+        }
         let as_written = ["noStrict", "raw", "module"].iter().any(|flag| metadata.has_flag(flag));
         let prefixes: &[&str] = match () {
             _ if metadata.has_flag("onlyStrict") => &["'use strict';"],
